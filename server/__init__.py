@@ -1,0 +1,1 @@
+"""Footfall: self-hosted web analytics."""

@@ -1,0 +1,1 @@
+"""The Redis side: hits waiting to load, and the copy of the sites that collectors read."""

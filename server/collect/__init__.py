@@ -1,0 +1,1 @@
+"""Endpoints that turn requests into hits and buffer them."""

@@ -1,0 +1,82 @@
+"""What a sender may say about a hit, and how bytes become that."""
+
+import re
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+import msgspec
+from msgspec import Meta, Struct
+
+from ..hit import HitType, Reason, Refused
+
+MAX_BODY_BYTES = 256 * 1024
+MAX_HITS = 200
+MAX_AGE_SECONDS = 86400
+
+Count = Annotated[int, Meta(ge=0, lt=2**32)]
+Props = Annotated[dict[str, str | int | float | bool | None], Meta(max_length=100)]
+
+
+class Beacon(Struct, gc=False):
+    """A hit as it was sent. Nothing in it is trusted, and unknown fields are ignored."""
+
+    site: str
+    url: str
+    type: HitType = "pageview"
+    referrer: str | None = None
+    title: str | None = None
+    visitor: str | int | None = None
+    id: str | None = None  # hits of a site that share an id count once
+    age: Count = 0  # seconds since it happened, on a hit that is sent again
+    since: Count = 0  # seconds from the visitor's first hit to this one
+    visits: Count = 1  # which visit of this visitor it is
+    reload: bool = False  # the page was reloaded, or reached by Back or Forward
+    seconds: Count = 0  # on a leave: seconds visible that no earlier leave reported
+    screen: str | None = None
+    language: str | None = None
+    name: str | None = None
+    category: str | int | None = None
+    label: str | int | None = None
+    value: float | None = None
+    props: Props | None = None
+    user: str | int | None = None
+    article: str | int | None = None
+
+
+_decode = msgspec.json.Decoder(Beacon | list[msgspec.Raw], strict=False).decode
+_decode_one = msgspec.json.Decoder(Beacon, strict=False).decode
+_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+
+
+def mend(body: bytes) -> str:
+    """Replace bytes that are not UTF-8, and the lone surrogate left by a title cut in mid-emoji."""
+    text = body.decode(errors="replace")
+    if "\\ud" in text or "\\uD" in text:
+        return _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    return text
+
+
+def from_json(body: bytes) -> list[Beacon | Refused]:
+    """Each hit of the body, or why it is malformed: one bad hit does not cost the others."""
+    sent = _parsed(_decode, mend(body))
+    if not isinstance(sent, list):
+        return [sent]
+    if len(sent) > MAX_HITS:
+        return [Refused(Reason.TOO_LARGE, f"A request holds at most {MAX_HITS} hits")]
+    return [_parsed(_decode_one, raw) for raw in sent]
+
+
+def from_query(query: bytes) -> Beacon | Refused:
+    return _parsed(_convert, dict(parse_qsl(query.decode(errors="replace"))))
+
+
+def _convert(fields: dict[str, Any]) -> Beacon:
+    props = msgspec.json.decode(mend(fields.get("props", "null").encode()))
+    return msgspec.convert(fields | {"props": props}, Beacon, strict=False)
+
+
+def _parsed(parse: Any, data: Any) -> Any:
+    try:
+        return parse(data)
+    except (msgspec.DecodeError, RecursionError) as error:
+        return Refused(Reason.MALFORMED, str(error))

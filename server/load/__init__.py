@@ -1,0 +1,1 @@
+"""Moves hits from the buffer into ClickHouse, each exactly once."""

@@ -1,0 +1,46 @@
+"""Every setting, declared once with its help text. `FOOTFALL_DATA_DIR` sets `data_dir`, and so on."""
+
+import os
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+PREFIX = "FOOTFALL_"
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    data_dir: Annotated[str, Meta(description="Folder of the embedded Redis and ClickHouse.")] = (
+        "footfall-data"
+    )
+    redis_url: Annotated[str, Meta(description="An external Redis or Valkey.")] = ""
+    clickhouse_url: Annotated[str, Meta(description="An external ClickHouse's HTTP interface.")] = ""
+    analyst_url: Annotated[str, Meta(description="The read-only login on an external ClickHouse.")] = ""
+    clickhouse_cluster: Annotated[
+        str, Meta(pattern=r"^[\w-]*$", description="Cluster on which to create replicated tables.")
+    ] = ""
+    public_url: Annotated[str, Meta(description="Where browsers reach Footfall, with any sub-path.")] = ""
+    trusted_proxies: Annotated[
+        str, Meta(description="Addresses and ranges whose X-Forwarded-For is believed, with commas.")
+    ] = "127.0.0.0/8,::1"
+    geo_database: Annotated[str, Meta(description="A GeoIP2 City .mmdb to use instead of ours.")] = ""
+    retention_days: Annotated[int, Meta(ge=1, le=3650, description="Days for which hits are kept.")] = 30
+    buffer_mb: Annotated[int, Meta(ge=1, description="Backlog at which the collector answers 503.")] = 1024
+    hits_per_address_minute: Annotated[
+        int, Meta(ge=1, description="Hits a minute that one worker takes from one public address.")
+    ] = 30_000
+    query_seconds: Annotated[int, Meta(ge=1, description="Time limit of one report query.")] = 30
+    query_memory_mb: Annotated[int, Meta(ge=64, description="Memory limit of one report query.")] = 2048
+
+    @classmethod
+    def from_environment(cls) -> "Settings":
+        given = {
+            name.removeprefix(PREFIX).lower(): value
+            for name, value in os.environ.items()
+            if name.startswith(PREFIX) and value
+        }
+        return msgspec.convert(given, cls, strict=False)
+
+    def environment(self) -> dict[str, str]:
+        """The variables that give a child process these settings."""
+        return {PREFIX + name.upper(): str(value) for name, value in msgspec.structs.asdict(self).items()}

@@ -1,0 +1,1 @@
+"""What ClickHouse holds: the schema, and the records that describe an install."""
