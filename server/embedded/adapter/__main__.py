@@ -1,0 +1,31 @@
+"""Runs in the engine's data folder: `python -m footfall.embedded.adapter LOGIN_FILE ANALYST_MEMORY_MB`."""
+
+import signal
+import sys
+import threading
+from pathlib import Path
+
+# chdb imports pyarrow, and with it numpy, wherever they are installed. Nothing here needs them.
+sys.modules["pyarrow"] = None  # type: ignore[assignment]
+# Before any thread exists, so that only `sigwait` receives it.
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+
+def main(login_file: str, analyst_memory_mb: str) -> None:
+    from ..login import Login
+    from .engine import Engine
+    from .errors import QueryError
+    from .server import Server
+
+    try:
+        with (
+            Engine(int(analyst_memory_mb)) as engine,
+            Server(engine, Login.read(Path(login_file))) as server,
+        ):
+            threading.Thread(target=server.serve_forever, args=[None], daemon=True).start()
+            signal.sigwait([signal.SIGTERM])
+    except (QueryError, RuntimeError, OSError) as error:
+        sys.exit(str(error))
+
+
+main(*sys.argv[1:])

@@ -1,0 +1,181 @@
+"""The chdb engine, and one request's session on it."""
+
+import os
+import select
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol
+
+from chdb import _chdb
+
+from ..folder import write_private
+from . import analyst
+from .errors import Code, QueryError
+from .request import PIECE_BYTES, Request, whole
+from .statement import Insert, output_places, split_insert
+
+CONCURRENT_READS = 256
+
+
+class Output(Protocol):
+    client: socket.socket
+
+    def describe(self, format: str, content_type: str) -> None: ...
+
+    def write(self, data: bytes) -> None: ...
+
+
+class Engine:
+    """Owns the working directory, whose absolute path need not survive chdb's connection string."""
+
+    def __init__(self, analyst_memory_mb: int) -> None:
+        for name in ("config.xml", "users.xml"):
+            write_private(Path(name), Path(__file__).with_name(name).read_bytes())
+        self._database = _chdb.open("data?config-file=config.xml")
+        self._readers = ThreadPoolExecutor(CONCURRENT_READS)
+        self._analysts = threading.Semaphore(analyst.CONCURRENT_QUERIES)
+        self._sessions: set[Any] = set()
+        self._content_type = cache(self._look_up_content_type)
+        for statement in analyst.set_up(self._ask(analyst.FIXED_SETTINGS).split(), analyst_memory_mb):
+            self._ask(statement)
+        self.timezone = self._ask("SELECT timezone()").strip()
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for session in self._sessions.copy():
+            session.interrupt()
+        self._database.close()
+
+    def run(self, request: Request, output: Output, *, as_analyst: bool) -> _chdb.query_result:
+        """Run one statement, writing what it answers. The result holds only its statistics."""
+        try:
+            with self._session(request, as_analyst) as session:
+                if not as_analyst and (insert := split_insert(request.sql)):
+                    return _insert(session, insert, request.rest)
+                sql = whole(request.sql, request.rest)
+                kind = _kind(session, sql)
+                if kind == "READ_ONLY":
+                    return self._read(session, sql, request, output, as_analyst)
+                if not as_analyst:
+                    result = session.query(sql, request.default_format, params=request.parameters)
+                    output.write(result.bytes())
+                    return result  # type: ignore[no-any-return]
+                if kind == "UNKNOWN":  # have the parser say what is wrong
+                    session.query(b"SELECT formatQuery(unhex('" + sql.hex().encode() + b"')) FORMAT Null")
+                raise QueryError.of(Code.READONLY, "This login is read-only: send one query that only reads")
+        except (RuntimeError, UnicodeDecodeError) as error:
+            raise QueryError.from_engine(error) from error
+
+    @contextmanager
+    def _session(self, request: Request, as_analyst: bool) -> Iterator[Any]:
+        """A session costs far less than a query, and a new one can hold nothing from an earlier request."""
+        with ExitStack() as stack:
+            if as_analyst:
+                stack.enter_context(self._analysts)
+            session = stack.enter_context(closing(self._database.connect("implicit_select=0")))
+            self._sessions.add(session)
+            stack.callback(self._sessions.discard, session)
+            if request.database:
+                session.query(f"USE {_quote(request.database, '`')}")
+            if as_analyst:
+                session.query(analyst.BEGIN_SESSION)
+            if request.settings:
+                pairs = (f"{_quote(name, '`')} = {_quote(value)}" for name, value in request.settings.items())
+                session.query("SET " + ", ".join(pairs))
+            yield session
+
+    def _read(self, session: Any, sql: bytes, request: Request, output: Output, as_analyst: bool) -> Any:
+        """Have the engine write into a pipe. Its streaming call would repeat a format's header in each block."""
+        reader, writer = os.pipe()
+        with open(reader, "rb", buffering=0) as pipe, ExitStack() as writing:
+            writing.callback(os.close, writer)
+            sql, named_format = _redirect(session, sql, f"/dev/fd/{writer}")
+            format = named_format or request.default_format
+            output.describe(format, self._content_type(format))
+
+            def query(cleanup: Callable[[], None]) -> Any:
+                try:
+                    prefix = analyst.QUERY_PREFIX if as_analyst else b""
+                    return session.query(prefix + sql, format, params=request.parameters)
+                finally:
+                    cleanup()
+
+            running = self._readers.submit(query, writing.pop_all().close)
+            try:
+                for piece in _while_connected(reader, output.client):
+                    output.write(piece)
+            except BaseException:
+                # An interrupt is lost on a query that has not begun, and one that waits to write ignores it.
+                while not running.done():
+                    session.interrupt()
+                    if select.select([pipe], [], [], 0.05)[0]:
+                        pipe.read(PIECE_BYTES)
+                raise
+            return running.result()
+
+    def _look_up_content_type(self, format: str) -> str:
+        found = self._ask(
+            f"SELECT content_type FROM system.formats WHERE is_output AND lower(name) = lower({_quote(format)})"
+        )
+        if not found:
+            raise QueryError.of(Code.UNKNOWN_FORMAT, f"Unknown output format {format}")
+        return found.splitlines()[0]
+
+    def _ask(self, sql: str) -> str:
+        with closing(self._database.connect()) as session:
+            return session.query(sql, "TSVRaw").data()
+
+
+def _insert(session: Any, insert: Insert, rest: Iterator[bytes]) -> Any:
+    stream = session.send_insert(insert.statement, insert.format)
+    try:
+        session.insert_append(stream, insert.rows)
+        for piece in rest:
+            session.insert_append(stream, piece)
+    except BaseException:
+        session.insert_cancel(stream)
+        raise
+    return session.insert_done(stream)
+
+
+def _kind(session: Any, sql: bytes) -> str:
+    found = session.classify_query(sql)
+    if found["statement_count"] > 1:
+        raise QueryError.of(Code.SYNTAX_ERROR, "Multi-statements are not allowed")
+    return str(found["query_class"].name)
+
+
+def _redirect(session: Any, sql: bytes, path: str) -> tuple[bytes, str | None]:
+    """The query with its output sent to the path, and the format that it names."""
+    for place, format in output_places(sql):
+        redirected = sql[:place] + f"\nINTO OUTFILE '{path}' APPEND ".encode() + sql[place:]
+        if _kind(session, redirected) == "CONTROL":
+            return redirected, format
+    raise QueryError.of(Code.NOT_IMPLEMENTED, "The embedded ClickHouse cannot stream this statement")
+
+
+def _while_connected(pipe: int, client: socket.socket) -> Iterator[bytes]:
+    poll = select.poll()
+    poll.register(pipe, select.POLLIN)
+    poll.register(client, select.POLLIN)
+    while True:
+        ready = dict(poll.poll())
+        if client.fileno() in ready:
+            if not client.recv(1, socket.MSG_PEEK):
+                raise ConnectionAbortedError
+            poll.unregister(client)  # its next request, sent early
+        if pipe in ready:
+            if not (piece := os.read(pipe, 1 << 16)):
+                return
+            yield piece
+
+
+def _quote(text: str, mark: str = "'") -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark) + mark
