@@ -42,6 +42,7 @@ DIVISIONS = {
 }
 OWN_COUNTRY_CODE = frozenset({"HK", "MO", "TW"})  # these have an ISO 3166-1 code too
 COUNTRY_CODES = OWN_COUNTRY_CODE | {"CN"}
+MUNICIPALITIES = frozenset({"BJ", "TJ", "SH", "CQ"})
 
 # A carrier's short name, and the spellings that mean it. Tietong is part of China Mobile, but still reported
 # apart by Chinese analytics.
