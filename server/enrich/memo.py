@@ -1,0 +1,35 @@
+"""A cache that a flood of distinct or long inputs cannot grow."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Key = TypeVar("Key", bound=str | tuple[Any, ...])
+Value = TypeVar("Value")
+
+LONGEST_KEY = 2048
+ENTRY_BYTES = 300
+BYTES_PER_CHARACTER = 5  # the text, and the answer that is made from it
+
+
+class Memo(dict[Key, Value]):
+    """`memo[key]` is `compute(key)`. A key is a text, or a tuple of a text and a site's rules.
+
+    The budget is in bytes, not entries, so that it holds many short keys or few long ones. When it is spent
+    the memo starts afresh: popular keys are back at once, and a known key costs one dictionary look-up.
+    """
+
+    def __init__(self, compute: Callable[[Key], Value], megabytes: float) -> None:
+        self._compute = compute
+        self._budget = megabytes * 1e6
+        self._spent = 0
+
+    def __missing__(self, key: Key) -> Value:
+        value = self._compute(key)
+        length = len(key if isinstance(key, str) else key[0])
+        if length <= LONGEST_KEY:
+            if self._spent > self._budget:
+                self.clear()
+                self._spent = 0
+            self._spent += ENTRY_BYTES + BYTES_PER_CHARACTER * length
+            self[key] = value
+        return value

@@ -1,0 +1,139 @@
+"""The one canonical form of a page: readable, and without what does not name it."""
+
+import re
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from .campaign import Campaign, read_campaign
+from .memo import Memo
+from .text import clean
+from .url import LONGEST_URL, split_path, split_url
+
+LONGEST_PATH = 1000
+
+# How WordPress, Discuz!, DedeCMS, Empire CMS, MediaWiki, Joomla, OpenCart and hand-made sites name a page.
+PAGE_PARAMETERS = frozenset(
+    {
+        *("id", "p", "page", "paged", "page_id", "pageid", "post", "post_id", "post_type", "title", "tag"),
+        *("aid", "article", "article_id", "articleid", "newsid", "news_id", "tid", "fid", "topic", "mod"),
+        *("cat", "catid", "cat_id", "cate", "category", "category_id", "classid", "typeid"),
+        *("product", "product_id", "productid", "goods_id", "item_id", "itemid", "option", "view", "route"),
+    }
+)
+
+_ESCAPES = re.compile(r"(?:%[0-9a-fA-F]{2})+")
+# A stray `%` that would read as an escape once the characters after it are decoded.
+_STRAY = re.compile(r"%(?![0-9a-fA-F]{2})(?=(?:[0-9a-fA-F]|%3[0-9]|%[46][1-6]){2})")
+_INVISIBLE = r"\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff"
+_STAYS_ESCAPED_IN_PATH = re.compile(rf"[%/?#\\{_INVISIBLE}]")
+_STAYS_ESCAPED_IN_VALUE = re.compile(rf"[%&+#{_INVISIBLE}]")
+_SESSION = re.compile(
+    r"[;&/][\w.-]{0,20}(?:token|sess(?:ion)?_?id|session|passw(?:or)?d|secret|email)=[^/]*"
+    r"|[;&](?:sid|key|code)=[^/]*"
+    r"|/\((?:[a-z]\([\w-]+\))+\)",  # ASP.NET's cookieless session
+    re.IGNORECASE | re.ASCII,
+)
+_SIGNED_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*", re.ASCII)
+_EMAIL = re.compile(r"\w@[\w-]+\.[a-zA-Z]")
+_PATH_AS_QUERY = re.compile(r"[\w/-]{1,100}(?:/|\.html?)", re.ASCII)  # PbootCMS and AspCms: `/?news/12.html`
+
+
+class Page(Struct, frozen=True, gc=False):
+    host: str
+    path: str
+    campaign: Campaign | None = None
+
+
+def parse_page(url: str, keep: tuple[str, ...] = ()) -> Page:
+    """`keep` names the site's own page-naming parameters. ValueError unless it is an http(s) URL."""
+    return _pages[url, keep]
+
+
+def canonical_path(text: str, keep: tuple[str, ...] = ()) -> str:
+    """The stored form of a path or URL that a user types."""
+    text = clean(text, LONGEST_URL).strip()
+    if url := split_url(text):
+        return join_path(*url[2:], keep)
+    return join_path(*split_path(text if text.startswith("/") else f"/{text}"), keep)
+
+
+def join_path(path: str, query: str, fragment: str, keep: tuple[str, ...] = ()) -> str:
+    """The canonical path, from the parts of a URL."""
+    page = _path(path) + _query(query, keep)
+    if fragment.startswith(("/", "!/")):
+        route, route_query, _ = split_path(fragment)
+        # Sign-in services answer in the fragment, and routers then turn `#code=…` into `#/code=…`.
+        if "=" in route:
+            route = route.partition("=")[0].rpartition("/")[0]
+        route = _path(route) + _query(route_query, keep)
+        if route not in ("/", "!", "!/"):
+            page += f"#{route}"
+    page = page[:LONGEST_PATH]
+    return page[:-1] + quote(page[-1]) if page[-1].isspace() and len(page) < LONGEST_PATH - 9 else page
+
+
+def _read_page(key: tuple[str, tuple[str, ...]]) -> Page:
+    url, keep = key
+    parts = split_url(url)
+    if not parts:
+        raise ValueError("the URL must begin with http:// or https:// and a host")
+    _, host, path, query, fragment = parts
+    campaign = read_campaign(query, fragment) if query or fragment else None
+    return Page(host, join_path(path, query, fragment, keep), campaign)
+
+
+_pages = Memo(_read_page, megabytes=36)
+
+
+def _path(path: str) -> str:
+    path = _readable(path.replace("\\", "/"), _STAYS_ESCAPED_IN_PATH)
+    if "=" in path or "(" in path:
+        path = _SESSION.sub("", path)
+    if "eyJ" in path:
+        path = _SIGNED_TOKEN.sub("[token]", path)
+    return path or "/"
+
+
+def _query(query: str, keep: tuple[str, ...]) -> str:
+    if not query:
+        return ""
+    own = {name.lower() for name in keep}
+    kept = set()
+    for pair in query.split("&"):
+        name, equals, value = pair.partition("=")
+        name = _readable(name, _STAYS_ESCAPED_IN_VALUE)
+        folded = name.lower()
+        if value and (folded in own or folded in PAGE_PARAMETERS):
+            # Some servers part their parameters with `;`.
+            if "=" in value:
+                value = value.partition(";")[0]
+            value = _readable(value.replace("+", " "), _STAYS_ESCAPED_IN_VALUE)
+            if value and (folded in own or not (_EMAIL.search(value) or _SIGNED_TOKEN.search(value))):
+                kept.add(f"{name}={value}")
+        elif not equals and (folded in own or _PATH_AS_QUERY.fullmatch(name)):
+            kept.add(name)
+    return "?" + "&".join(sorted(kept)) if kept else ""
+
+
+def _readable(text: str, stays_escaped: re.Pattern[str]) -> str:
+    """Decodes every escape whose character is visible and has no meaning of its own here."""
+    if "%" not in text:
+        return text
+    return _ESCAPES.sub(lambda run: _decode_run(run[0], stays_escaped), _STRAY.sub("%25", text))
+
+
+def _decode_run(run: str, stays_escaped: re.Pattern[str]) -> str:
+    data = bytes.fromhex(run.replace("%", ""))
+    # GBK's core only: the whole of it would make Chinese out of almost any broken escape.
+    for charset in ("utf-8", "gb2312"):
+        try:
+            text = data.decode(charset)
+        except UnicodeError:
+            continue
+        return stays_escaped.sub(_escape, text)
+    return run.upper()
+
+
+def _escape(character: re.Match[str]) -> str:
+    return quote(character[0], safe="")

@@ -1,0 +1,119 @@
+"""Where a visitor came from: channel, source, search words and campaign."""
+
+import re
+
+from msgspec.structs import replace
+
+from ..hit import Browser, Channel, Source
+from . import platforms
+from .campaign import Campaign
+from .hosts import HostSet, authority_host
+from .memo import Memo
+from .page import LONGEST_PATH, Page, join_path
+from .platforms import Platform
+from .url import decode_value, parameters, split_url
+
+LONGEST_KEYWORD = 200
+DIRECT = Source()
+
+_AUTHORITY = re.compile(r" *(?ai:https?|android-app)://([^/?#\\]*)")
+_MEDIUMS: dict[Channel, str] = {
+    "paid": r"(?:.*[ _-])?(?:cp[acmtv]|ocp[cm]|ppc|sem|ads?)(?:[ _-].*)?|paid.*|display|banner|retargeting"
+    r"|.*(?:广告|竞价|付费|信息流).*",
+    "email": r"e[ _-]?mail.*|mail|edm|newsletter|邮件",
+    "social": r"social.*|sns|社交",
+    "search": r"organic|seo",
+}
+_MEDIUM = re.compile("|".join(f"(?P<{channel}>{pattern})" for channel, pattern in _MEDIUMS.items()))
+_CACHED_PAGE = re.compile(r"^(?:cache|related):\S*\s*")
+
+
+def classify(referrer: str, page: Page, own: HostSet, ignored: HostSet) -> Source:
+    """A referrer among the site's `own` or `ignored` hosts counts as none. A campaign applies either way."""
+    # Most referrers are the site's own pages; telling them by host keeps them out of the memo.
+    host = referrer_host(referrer)
+    if not host or host in own or host in ignored:
+        if page.campaign is None:
+            return DIRECT
+        referrer = ""
+    source = _referrers[referrer]
+    return source if page.campaign is None else _with_campaign(source, page.campaign)
+
+
+def referrer_host(referrer: str) -> str:
+    """The referrer's canonical host, or its app's package name, or ""."""
+    start = _AUTHORITY.match(referrer)
+    return authority_host(start[1]) if start else ""
+
+
+def from_app(browser: Browser) -> Source:
+    """The source of a visit without a referrer: apps send none, but their browsers have their names."""
+    return _APPS.get(browser.browser, DIRECT)
+
+
+# A search app is also a general browser, with bookmarks and an address bar, so it is no clue.
+_APPS = {
+    platform.name: Source(platform.channel, platform.name)
+    for platform in platforms.PLATFORMS
+    if platform.channel in ("social", "ai", "link")
+}
+
+
+def _read_referrer(referrer: str) -> Source:
+    url = split_url(referrer)
+    if not url:
+        package = referrer_host(referrer)
+        app = platforms.by_app(package)
+        return Source(app.channel, app.name) if package else DIRECT
+    scheme, host, path, query, fragment = url
+    platform = platforms.by_host(host)
+    channel = "paid" if platform.ads and path.startswith(tuple(platform.ads.split())) else platform.channel
+    # The address of a mailbox or of a chat is private as a whole.
+    outside = "/" if channel in ("email", "ai", "paid") else join_path(path, "", "")
+    if channel in ("link", "social"):
+        outside = join_path(path, query, fragment)
+    keyword = _keyword(platform, parameters(query, fragment)) if platform.words else ""
+    return Source(channel, platform.name, f"{scheme}://{host}{outside}"[:LONGEST_PATH], keyword)
+
+
+_referrers = Memo(_read_referrer, megabytes=8)
+
+
+def _keyword(engine: Platform, given: dict[str, str]) -> str:
+    # An image result carries the search that led to it.
+    if "prev" in given:
+        given = parameters("", decode_value(given["prev"], LONGEST_PATH)) | given
+    for name in engine.words.split():
+        if name in given:
+            declared = given.get("ie") or given.get("ei", "")
+            words = decode_value(given[name], LONGEST_KEYWORD, declared, engine.charset)
+            return " ".join(_CACHED_PAGE.sub("", words).split())
+    return ""
+
+
+def _read_tags(tags: tuple[str, str]) -> tuple[Channel | None, str]:
+    source, medium = tags
+    platform = platforms.by_tag(source)
+    said = _MEDIUM.fullmatch(medium.lower()) or _MEDIUM.fullmatch(source.lower())
+    channel = next((channel for channel in _MEDIUMS if said and said[channel]), None)
+    return (channel or platform.channel, platform.name) if platform else (channel, source)
+
+
+_tags = Memo(_read_tags, megabytes=1)
+
+
+def _with_campaign(found: Source, campaign: Campaign) -> Source:
+    """What the campaign says wins; the referrer fills in the rest."""
+    channel, name = _tags[campaign.source, campaign.medium]
+    if campaign.network or found.channel == "paid":
+        channel = "paid"
+    return replace(
+        found,
+        channel=channel or ("link" if found.channel == "direct" else found.channel),
+        source=name or campaign.network or found.source,
+        utm_source=campaign.source,
+        utm_medium=campaign.medium,
+        utm_campaign=campaign.name,
+        utm_term=campaign.term,
+        utm_content=campaign.content,
+    )
