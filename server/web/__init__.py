@@ -1,0 +1,13 @@
+"""The API, sign-in, share links and the dashboard's pages."""
+
+from starlette.routing import BaseRoute
+
+from ..install import Install
+from . import pages
+from .gateway import Gateway
+from .table import ENDPOINTS
+
+
+def routes(install: Install) -> list[BaseRoute]:
+    """They end with a JSON 404 for all of /api/, so other routes under it go before them."""
+    return [*Gateway(install).routes(ENDPOINTS), *pages.routes()]
