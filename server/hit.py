@@ -13,6 +13,7 @@ HitType = Literal["pageview", "event", "order", "leave", "impression", "click", 
 Channel = Literal["direct", "search", "social", "ai", "email", "paid", "link"]
 Device = Literal["desktop", "phone", "tablet", ""]
 
+IDLE_SECONDS = 30 * 60  # a visit ends after this long without a hit
 LATEST_TIME = 2**32 - 2 * 86400  # ClickHouse's DateTime ends in 2106
 
 
@@ -39,10 +40,20 @@ class Reason(StrEnum):
 class Refused(Exception):
     """A hit that will not be counted. `detail` is stored and shown to the owner, so it holds no secret."""
 
-    def __init__(self, reason: Reason, message: str = "", detail: str = "") -> None:
-        super().__init__(message or reason)
+    def __init__(self, reason: Reason, message: str, *, site: str = "", detail: str = "") -> None:
+        super().__init__(message)
         self.reason = reason
+        self.site = site  # the id that the hit named, where it could be read
         self.detail = detail
+
+
+class Refusal(Struct, frozen=True, array_like=True, gc=False):
+    """What refused hits are counted by."""
+
+    site: str
+    day: int  # days from 1970-01-01, in the site's zone
+    reason: Reason
+    detail: str = ""
 
 
 class Place(Struct, frozen=True, array_like=True, gc=False):
@@ -106,3 +117,7 @@ class Hit(Struct, array_like=True, gc=False):
     user_id: str = ""
     article: str = ""
     status: int = 0
+
+    @property
+    def day(self) -> int:
+        return (self.time + self.utc_offset) // 86400

@@ -26,6 +26,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     geo_database: Annotated[str, Meta(description="A GeoIP2 City .mmdb to use instead of ours.")] = ""
     retention_days: Annotated[int, Meta(ge=1, le=3650, description="Days for which hits are kept.")] = 30
     buffer_mb: Annotated[int, Meta(ge=1, description="Backlog at which the collector answers 503.")] = 1024
+    visit_memory: Annotated[
+        int, Meta(ge=1000, description="Most changes to open visits that the loader remembers.")
+    ] = 5_000_000
     hits_per_address_minute: Annotated[
         int, Meta(ge=1, description="Hits a minute that one worker takes from one public address.")
     ] = 30_000

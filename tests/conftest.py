@@ -1,12 +1,24 @@
 """Fixtures that every test folder shares: real Redis, the real ClickHouse engine and a real browser."""
 
 import shutil
+import time
+from contextlib import closing
 
+import msgspec
 import pytest
 from hypothesis import settings as hypothesis_settings
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from footfall.collect import backends
+from footfall.collect.gate import Gate
+from footfall.collect.location import Locator
+from footfall.embedded import services
+from footfall.install import Install
+from footfall.load.loader import Loader
 from footfall.settings import Settings
+from footfall.sites import Site
+from tests.serving import CHROME, Server
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -15,13 +27,55 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def settings(tmp_path_factory):
     """Settings with the URLs of running servers: the FOOTFALL_* ones where set, else embedded ones."""
-    from msgspec.structs import replace
-
-    from footfall.embedded import services
-
     wanted = replace(Settings.from_environment(), data_dir=str(tmp_path_factory.mktemp("data")))
     with services(wanted) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def install(settings):
+    from footfall.app import prepare
+
+    with closing(Install(settings)) as install:
+        prepare(install)
+        yield install
+
+
+@pytest.fixture
+def site(install):
+    return install.save_site(Site(name="Example", hosts=("example.com",)))
+
+
+@pytest.fixture(scope="session")
+def admit():
+    """Turns dicts of the fields that a back end may send into hits."""
+    locator = Locator()
+    defaults = {"url": "https://example.com/", "ip": "203.0.113.7", "user_agent": CHROME}
+
+    def admit(site, *fields):
+        gate = Gate(site, locator)
+        beacons = [msgspec.convert(defaults | each, backends.ServerBeacon, strict=False) for each in fields]
+        return [backends.admit(gate, beacon, int(time.time())) for beacon in beacons]
+
+    return admit
+
+
+@pytest.fixture(scope="session")
+def feed(install, admit):
+    """Passes hits through the gate, the buffer and the loader, as one batch."""
+    loader = Loader(install)
+
+    def feed(site, *fields):
+        assert loader.batches.append(admit(site, *fields), {}, int(time.time()), 1 << 30)
+        loader.drain()
+
+    return feed
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,9 @@
 """What a sender may say about a hit, and how bytes become that."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -13,6 +15,7 @@ MAX_BODY_BYTES = 256 * 1024
 MAX_HITS = 200
 MAX_AGE_SECONDS = 86400
 
+T = TypeVar("T")
 Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Props = Annotated[dict[str, str | int | float | bool | None], Meta(max_length=100)]
 
@@ -43,12 +46,19 @@ class Beacon(Struct, gc=False):
     article: str | int | None = None
 
 
+class _Addressed(Struct):
+    """What is worth saving from a malformed hit: the site whose owner should hear of it."""
+
+    site: str
+
+
 _decode = msgspec.json.Decoder(Beacon | list[msgspec.Raw], strict=False).decode
 _decode_one = msgspec.json.Decoder(Beacon, strict=False).decode
 _ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+UNREADABLE = (msgspec.DecodeError, RecursionError)
 
 
-def mend(body: bytes) -> str:
+def mend(body: bytes | bytearray) -> str:
     """Replace bytes that are not UTF-8, and the lone surrogate left by a title cut in mid-emoji."""
     text = body.decode(errors="replace")
     if "\\ud" in text or "\\uD" in text:
@@ -56,7 +66,7 @@ def mend(body: bytes) -> str:
     return text
 
 
-def from_json(body: bytes) -> list[Beacon | Refused]:
+def from_json(body: bytes | bytearray) -> list[Beacon | Refused]:
     """Each hit of the body, or why it is malformed: one bad hit does not cost the others."""
     sent = _parsed(_decode, mend(body))
     if not isinstance(sent, list):
@@ -67,16 +77,20 @@ def from_json(body: bytes) -> list[Beacon | Refused]:
 
 
 def from_query(query: bytes) -> Beacon | Refused:
-    return _parsed(_convert, dict(parse_qsl(query.decode(errors="replace"))))
-
-
-def _convert(fields: dict[str, Any]) -> Beacon:
-    props = msgspec.json.decode(mend(fields.get("props", "null").encode()))
-    return msgspec.convert(fields | {"props": props}, Beacon, strict=False)
-
-
-def _parsed(parse: Any, data: Any) -> Any:
+    """`url` may be missing, since a pixel in plain HTML cannot know it."""
+    fields: dict[str, Any] = {"url": ""} | dict(parse_qsl(query.decode(errors="replace")))
     try:
-        return parse(data)
-    except (msgspec.DecodeError, RecursionError) as error:
-        return Refused(Reason.MALFORMED, str(error))
+        fields["props"] = msgspec.json.decode(mend(fields.get("props", "null").encode()))
+        return msgspec.convert(fields, Beacon, strict=False)
+    except UNREADABLE as error:
+        return Refused(Reason.MALFORMED, str(error), site=fields.get("site", ""))
+
+
+def _parsed(decode: Callable[[Any], T], text: str | msgspec.Raw) -> T | Refused:
+    try:
+        return decode(text)
+    except UNREADABLE as error:
+        refused = Refused(Reason.MALFORMED, str(error))
+    with suppress(*UNREADABLE):
+        refused.site = msgspec.json.decode(text, type=_Addressed).site
+    return refused

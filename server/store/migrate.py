@@ -11,7 +11,7 @@ from ..settings import Settings
 REMEMBERED_PARTS = 20_000
 
 
-class NewerFormat(Exception):
+class NewerFormat(ValueError):
     """The data was written by a later Footfall."""
 
 

@@ -1,0 +1,52 @@
+"""The copy of the sites in Redis, with which collectors work, and restart, while ClickHouse is down."""
+
+import secrets
+from collections.abc import Iterable
+from typing import cast
+
+import msgspec
+import redis
+import redis.asyncio
+
+from ..sites import Site
+
+KEY = "{footfall}:sites"
+_PUBLISHED = "published"  # tells "no such site" from "no roster"
+
+
+class Missing(redis.RedisError):
+    """Redis is new or was emptied, and the sites are not published yet."""
+
+
+def publish(client: redis.Redis, sites: Iterable[Site], deleted: Iterable[str] = ()) -> None:
+    fields = [part for site in sites for part in (site.id, msgspec.json.encode(site))]
+    client.eval(_PUBLISH, 1, KEY, len(fields) + 2, _PUBLISHED, "", *fields, *deleted)
+
+
+def is_published(client: redis.Redis) -> bool:
+    return bool(client.hexists(KEY, _PUBLISHED))
+
+
+async def read(client: redis.asyncio.Redis, site_id: str) -> Site | None:
+    published, site = await client.hmget(KEY, [_PUBLISHED, site_id])
+    if published is None:
+        raise Missing("The sites are not in Redis yet")
+    return msgspec.json.decode(site, type=Site) if site else None
+
+
+async def day_key(client: redis.asyncio.Redis, site_id: str, day: int, expires: int) -> bytes:
+    """The random key that every collector uses for one site and day, until Redis destroys it."""
+    key = secrets.token_bytes(16)
+    earlier = await client.set(f"{{footfall}}:day-key:{site_id}:{day}", key, nx=True, get=True, exat=expires)
+    return cast(bytes, earlier or key)
+
+
+_PUBLISH = """#!lua flags=allow-oom
+local last = tonumber(ARGV[1]) + 1
+for i = 2, last, 2 do
+  if redis.call('HGET', KEYS[1], ARGV[i]) ~= ARGV[i + 1] then
+    redis.call('HSET', KEYS[1], ARGV[i], ARGV[i + 1])
+  end
+end
+for i = last + 1, #ARGV do redis.call('HDEL', KEYS[1], ARGV[i]) end
+"""

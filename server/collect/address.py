@@ -1,0 +1,95 @@
+"""The client's address: found behind trusted proxies, and masked."""
+
+from collections.abc import Iterable
+from ipaddress import ip_network
+from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from starlette.types import Scope
+
+_MAPPED = bytes(10) + b"\xff\xff"
+
+
+def parse_address(text: str) -> bytes | None:
+    """4 or 16 bytes, from an address as proxies write it: maybe with a port, brackets or a zone."""
+    try:
+        if text.count(":") < 2:
+            return inet_pton(AF_INET, text.partition(":")[0].strip())
+        bare = text.strip().removeprefix("[").partition("]")[0].partition("%")[0]
+        return inet_pton(AF_INET6, bare).removeprefix(_MAPPED)
+    except (OSError, ValueError):
+        return None
+
+
+def spell(address: bytes) -> str:
+    return inet_ntop(AF_INET if len(address) == 4 else AF_INET6, address)
+
+
+def mask(address: bytes) -> bytes:
+    """The /24 or the /48."""
+    return address[:3] + b"\0" if len(address) == 4 else address[:6] + bytes(10)
+
+
+class Networks:
+    """A set of addresses and CIDR ranges."""
+
+    def __init__(self, ranges: Iterable[str]) -> None:
+        self._bounds: dict[int, list[tuple[bytes, bytes]]] = {4: [], 16: []}
+        for text in ranges:
+            network = ip_network(text.strip(), strict=False)
+            first, last = network.network_address.packed, network.broadcast_address.packed
+            self._bounds[len(first)].append((first, last))
+
+    def __contains__(self, address: bytes) -> bool:
+        for first, last in self._bounds[len(address)]:  # noqa: SIM110 (twice as fast as any())
+            if first <= address <= last:
+                return True
+        return False
+
+
+PRIVATE = Networks(
+    "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 "  # noqa: SIM905
+    "::/127 fc00::/7 fe80::/10".split()
+)
+
+
+class Proxies:
+    """The proxies whose X-Forwarded-For is believed."""
+
+    def __init__(self, ranges: str) -> None:
+        self._trusted = Networks(ranges.replace(",", " ").split())
+
+    def trusts(self, peer: str) -> bool:
+        address = parse_address(peer)
+        return address is not None and address in self._trusted
+
+    def resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
+        """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
+        address = parse_address(peer) or bytes(4)
+        if not forwarded:
+            return address, False
+        if address not in self._trusted:
+            return address, True
+        for hop in reversed(forwarded.split(",")):
+            # Whoever wrote junk is not a proxy of ours, so nothing before it can be believed.
+            if (earlier := parse_address(hop)) is None:
+                break
+            address = earlier
+            if address not in self._trusted:
+                break
+        return address, False
+
+    def client(self, scope: "Scope") -> tuple[str, bool]:
+        address, ignored = self.resolve(peer_of(scope), forwarded_for(scope))
+        return spell(address), ignored
+
+
+def peer_of(scope: "Scope") -> str:
+    return client[0] if (client := scope.get("client")) else ""
+
+
+def forwarded_for(scope: "Scope") -> str:
+    """A proxy may add a header line of its own instead of appending to the sender's."""
+    lines = [value for name, value in scope["headers"] if name == b"x-forwarded-for"]
+    return b",".join(lines).decode("latin-1")

@@ -1,0 +1,137 @@
+"""POST /api/v1/sites/{id}/hits: batches from a back end, which a write token lets say who, where and when."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from ..hit import Hit, Reason, Refused
+from . import answers, wire
+from .address import parse_address
+from .collector import Collector
+from .gate import Gate, Sender
+
+MAX_HITS = 10_000
+MAX_BODY_BYTES = 16 << 20
+EARLIEST = int(datetime(2000, 1, 1, tzinfo=UTC).timestamp())
+CLOCK_SLACK_SECONDS = 300
+_HITS_BETWEEN_PAUSES = 100  # browsers' hits wait while a batch is admitted
+
+# Whether a token may write to a site. It may block, and raises ConnectionError when it cannot tell.
+Authority = Callable[[str, str], bool]
+
+
+class ServerBeacon(wire.Beacon, gc=False):
+    site: str = ""
+    url: str = ""
+    time: float | Annotated[datetime, Meta(tz=True)] | None = None
+    ip: str | None = None
+    user_agent: str | None = None
+    status: Annotated[int, Meta(ge=0, le=999)] = 0
+    duration: Annotated[float, Meta(ge=0)] | None = None  # of a call, in milliseconds
+
+
+def routes(collector: Collector, may_write: Authority) -> list[Route]:
+    async def post(request: Request) -> Response:
+        now, site_id = int(time.time()), request.path_params["id"]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        try:
+            if scheme.lower() != "bearer" or not await run_in_threadpool(may_write, token.strip(), site_id):
+                message = "This needs a token that may write to the site"
+                return _refuse(Refused(Reason.NEEDS_TOKEN, message), 403 if token else 401)
+            gate = await collector.gate(site_id, now)
+            rows = _rows(await _body(request))
+        except ConnectionError:
+            return _refuse(Refused(Reason.BUFFER_AWAY, "The token cannot be checked now. Try again later."))
+        except Refused as refused:
+            refused.site = site_id
+            await collector.count(refused, now)
+            return _refuse(refused)
+
+        hits: list[Hit] = []
+        refusals: dict[int, Refused] = {}
+        key = request.headers.get("idempotency-key")
+        for index, row in enumerate(rows):
+            try:
+                hits.append(admit(gate, _decoded(row, key and f"{key}:{index}"), now))
+            except Refused as refused:
+                refused.site = site_id
+                refusals[index] = refused.with_traceback(None)
+                await collector.count(refused, now)
+            if index % _HITS_BETWEEN_PAUSES == 0:
+                await asyncio.sleep(0)
+        if hits and (failure := await collector.writer.write(hits)):
+            return _refuse(collector.unbuffered(hits, failure))
+        return JSONResponse(answers.receipt(len(hits), refusals))
+
+    return [Route("/api/v1/sites/{id}/hits", post, methods=["POST"])]
+
+
+def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
+    when = beacon.time.timestamp() if isinstance(beacon.time, datetime) else beacon.time
+    if when is not None and not EARLIEST <= when <= now + CLOCK_SLACK_SECONDS:
+        raise Refused(Reason.MALFORMED, "`time` must be Unix seconds or RFC 3339, from 2000 until now")
+    if (address := parse_address(beacon.ip or "0.0.0.0")) is None:
+        raise Refused(Reason.MALFORMED, "`ip` is not an address")
+    if beacon.type == "call":
+        if not beacon.name:
+            raise Refused(Reason.MALFORMED, "A call needs its interface's `name`")
+        beacon.url = beacon.url or gate.home
+        beacon.value = beacon.value if beacon.duration is None else beacon.duration
+    hit = gate.admit(beacon, Sender(address, beacon.user_agent), now if when is None else int(when))
+    hit.status = beacon.status
+    hit.untrusted_proxy = False
+    hit.receipt_minute = 0  # a back end that tries again does not say when it first did
+    return hit
+
+
+async def _body(request: Request) -> bytearray:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY_BYTES:
+                raise Refused(Reason.TOO_LARGE, f"A batch holds at most {MAX_BODY_BYTES} bytes")
+    except ClientDisconnect:
+        raise Refused(Reason.MALFORMED, "The body was cut off") from None
+    return body
+
+
+def _rows(body: bytearray) -> list[msgspec.Raw] | list[str]:
+    """A JSON array, one object, or JSON Lines."""
+    text = wire.mend(body).lstrip("\ufeff \t\r\n")
+    rows: list[msgspec.Raw] | list[str]
+    try:
+        rows = msgspec.json.decode(text if text.startswith("[") else f"[{text}]", type=list[msgspec.Raw])
+    except wire.UNREADABLE as error:
+        if text.startswith("["):
+            raise Refused(Reason.MALFORMED, str(error)) from None
+        rows = [line for line in text.split("\n") if line.strip()]
+    if len(rows) > MAX_HITS:
+        raise Refused(Reason.TOO_LARGE, f"A batch holds at most {MAX_HITS} hits")
+    return rows
+
+
+_decode = msgspec.json.Decoder(ServerBeacon, strict=False).decode
+
+
+def _decoded(row: msgspec.Raw | str, default_id: str | None) -> ServerBeacon:
+    try:
+        beacon = _decode(row)
+    except wire.UNREADABLE as error:
+        raise Refused(Reason.MALFORMED, str(error)) from None
+    beacon.id = beacon.id or default_id
+    return beacon
+
+
+def _refuse(refused: Refused, status: int = 0) -> Response:
+    status = status or answers.STATUS[refused.reason]
+    return JSONResponse({"error": str(refused)}, status, answers.headers(refused))

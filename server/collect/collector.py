@@ -1,0 +1,66 @@
+"""From beacons to the buffer: what every way of sending hits has in common."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+
+from redis import RedisError
+
+from ..buffer.connect import connect_async
+from ..buffer.writer import Writer
+from ..hit import Hit, Reason, Refusal, Refused
+from ..settings import Settings
+from .address import Proxies
+from .answers import UNAVAILABLE
+from .gate import Gate
+from .gates import Gates
+from .location import Locator
+from .throttle import Throttle
+
+
+class Collector:
+    """One a worker."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.redis = connect_async(settings.redis_url)
+        self.proxies = Proxies(settings.trusted_proxies)
+        self.throttle = Throttle(settings.hits_per_address_minute)
+        self.gates = Gates(self.redis, Locator(settings.geo_database))
+        self.writer = Writer(self.redis, settings.buffer_mb << 20)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        tending = asyncio.create_task(self.writer.tend())
+        try:
+            yield
+        finally:
+            tending.cancel()
+            await self.writer.flush_refusals()
+            await self.redis.aclose()
+
+    async def gate(self, site_id: str, now: int) -> Gate:
+        failure = Reason.BUFFER_AWAY
+        if not self.writer.away:
+            try:
+                if gate := self.gates.fresh(site_id, now) or await self.gates.load(site_id, now):
+                    return gate
+                raise Refused(Reason.UNKNOWN_SITE, "There is no site with this id")
+            except RedisError as error:
+                failure = self.writer.lost(error)
+        raise Refused(failure, UNAVAILABLE[failure], site=site_id)
+
+    async def count(self, refused: Refused, now: int) -> None:
+        """Under its site, if it named one that exists."""
+        gate = self.gates.last_known(refused.site)
+        if gate is None and refused.site and refused.reason is not Reason.UNKNOWN_SITE:
+            try:
+                gate = await self.gate(refused.site, now)
+            except Refused:
+                gate = None
+        site, day = (gate.site.id, gate.day(now)) if gate else ("", now // 86400)
+        self.writer.count(Refusal(site, day, refused.reason, refused.detail))
+
+    def unbuffered(self, hits: Sequence[Hit], failure: Reason) -> Refused:
+        for hit in hits:
+            self.writer.count(Refusal(hit.site, hit.day, failure))
+        return Refused(failure, UNAVAILABLE[failure])

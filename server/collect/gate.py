@@ -1,0 +1,184 @@
+"""One site's rules, applied to a beacon: out comes a hit that holds nothing secret, or a refusal."""
+
+import math
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from fnmatch import translate
+from functools import lru_cache
+from hashlib import blake2b
+from zoneinfo import ZoneInfo
+
+from msgspec import Struct
+
+from ..enrich.hosts import HostSet
+from ..enrich.page import Page, parse_page
+from ..enrich.source import classify, referrer_host
+from ..enrich.text import clean
+from ..hit import IDLE_SECONDS, Hit, Reason, Refused
+from ..sites import Site
+from .address import PRIVATE, Networks, mask, spell
+from .location import Locator
+from .wire import MAX_AGE_SECONDS, Beacon, Props
+
+MAX_TEXT = 300
+MAX_NAME = 120
+MAX_USER_AGENT = 512
+
+_SCREEN = re.compile(r"\d{1,5}x\d{1,5}", re.ASCII)
+_LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?\b", re.ASCII | re.IGNORECASE)
+
+
+class Sender(Struct, gc=False):
+    """What the request, not the beacon, says."""
+
+    address: bytes
+    user_agent: str | None
+    untrusted_proxy: bool = False
+    privacy_control: bool = False
+
+
+class Gate:
+    def __init__(self, site: Site, locator: Locator) -> None:
+        self.site = site
+        self.home = f"https://{site.hosts[0].removeprefix('*.')}/"
+        # By local day. The collector fills it; other days, such as a log's, use the site's lasting key.
+        self.day_keys: dict[int, bytes] = {}
+        self._key = site.key.encode()
+        self._hash = blake2b(digest_size=8, key=self._key)
+        self._locate = locator.locate
+        self._hosts = HostSet(site.hosts)
+        self._ignored = HostSet(site.ignore_referrers)
+        self._blocked = HostSet(site.block_referrers)
+        self._excluded = Networks(site.exclude_addresses)
+        self._include_paths = _any_of(site.include_paths or ["*"])
+        self._exclude_paths = _any_of(site.exclude_paths)
+
+    def day(self, time: int) -> int:
+        return (time + utc_offset(self.site.timezone, time // 900)) // 86400
+
+    def admit(self, beacon: Beacon, sender: Sender, now: int) -> Hit:
+        site = self.site
+        page = self._page(beacon.url)
+        self._check(beacon, sender, page)
+        time = now - min(beacon.age, MAX_AGE_SECONDS)
+        offset = utc_offset(site.timezone, time // 900)
+        address = spell(sender.address)
+        place = self._locate(address)
+        hit = Hit(
+            site.id,
+            time,
+            offset,
+            beacon.type,
+            page.host,
+            page.path,
+            clean(beacon.title, MAX_TEXT) if beacon.title else "",
+            0,
+            address if site.whole_addresses else spell(mask(sender.address)),
+            self.hash(b"address" + sender.address) >> 16,  # 48 bits count any site exactly, in less space
+            place,
+            classify(beacon.referrer or "", page, self._hosts, self._ignored),
+            sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
+            reload=beacon.reload,
+            untrusted_proxy=sender.untrusted_proxy or (not place.country and sender.address in PRIVATE),
+            visible_seconds=beacon.seconds,
+        )
+        self._identify(hit, beacon, sender)
+        _describe(hit, beacon)
+        return hit
+
+    def hash(self, data: bytes) -> int:
+        state = self._hash.copy()
+        state.update(data)
+        return int.from_bytes(state.digest())
+
+    def _page(self, url: str) -> Page:
+        try:
+            return parse_page(url, self.site.keep_parameters)
+        except ValueError:
+            raise Refused(Reason.MALFORMED, "`url` must be an http(s) URL") from None
+
+    def _check(self, beacon: Beacon, sender: Sender, page: Page) -> None:
+        site = self.site
+        if page.host not in self._hosts:
+            raise Refused(Reason.WRONG_HOST, "The page's host is not one of the site's", detail=page.host)
+        if sender.privacy_control and site.honor_gpc:
+            raise Refused(Reason.PRIVACY_CONTROL, "The browser sends Global Privacy Control")
+        if site.exclude_addresses and sender.address in self._excluded:
+            raise Refused(Reason.EXCLUDED_ADDRESS, "The site leaves out this address")
+        if (site.include_paths or site.exclude_paths) and (
+            self._exclude_paths.match(page.path) or not self._include_paths.match(page.path)
+        ):
+            raise Refused(Reason.EXCLUDED_PATH, "The site leaves out this path")
+        if site.block_referrers and referrer_host(beacon.referrer or "") in self._blocked:
+            raise Refused(Reason.BLOCKED_REFERRER, "The site blocks this referrer")
+        if beacon.value is not None and not math.isfinite(beacon.value):
+            raise Refused(Reason.MALFORMED, "`value` must be a finite number")
+
+    def _identify(self, hit: Hit, beacon: Beacon, sender: Sender) -> None:
+        if beacon.id:
+            hit.receipt = self.hash(f"receipt{beacon.id}".encode())
+            hit.receipt_minute = hit.time // 60
+        if beacon.visitor not in (None, "") and not self.site.cookieless:
+            hit.visitor = self.hash(f"visitor{beacon.visitor}".encode())
+            hit.visit_number = beacon.visits or 1
+            hit.is_new = not beacon.since or self.day(max(hit.time - beacon.since, 86400)) == hit.day
+            return
+        day, seconds = divmod(hit.time + hit.utc_offset, 86400)
+        hit.visitor = self._anonymous(sender, day)
+        if seconds <= IDLE_SECONDS:
+            hit.former_visitor = self._anonymous(sender, day - 1)
+
+    def _anonymous(self, sender: Sender, day: int) -> int:
+        key = self.day_keys.get(day, self._key)
+        return self.hash(b"%b %d %b %b" % (key, day, sender.address, (sender.user_agent or "").encode()))
+
+
+def _describe(hit: Hit, beacon: Beacon) -> None:
+    """Copy the optional fields. Long text is cut, not refused."""
+    if beacon.screen and _SCREEN.fullmatch(beacon.screen):
+        hit.screen = beacon.screen
+    if beacon.language:
+        hit.language = _language(beacon.language[:16])
+    if beacon.name:
+        hit.name = clean(beacon.name, MAX_NAME)
+    if beacon.category is not None:
+        hit.category = clean(str(beacon.category), MAX_NAME)
+    if beacon.label is not None:
+        hit.label = clean(str(beacon.label), MAX_TEXT)
+    if beacon.user is not None:
+        hit.user_id = clean(str(beacon.user), MAX_NAME)
+    if beacon.article is not None:
+        hit.article = clean(str(beacon.article), MAX_NAME)
+    if beacon.props:
+        hit.props = _props(beacon.props)
+    hit.value = beacon.value
+
+
+def _props(props: Props) -> dict[str, str]:
+    return {
+        clean(name, MAX_NAME): str(value).lower() if isinstance(value, bool) else clean(str(value), MAX_TEXT)
+        for name, value in props.items()
+        if value is not None
+    }
+
+
+@lru_cache(1024)
+def _language(tag: str) -> str:
+    """`zh-cn`, `zh_CN` and `zh-Hans-CN` are all `zh-CN`."""
+    if not (found := _LANGUAGE.match(tag)):
+        return ""
+    return f"{found[1].lower()}-{found[2].upper()}" if found[2] else found[1].lower()
+
+
+@lru_cache(4096)
+def utc_offset(zone: str, quarter_hour: int) -> int:
+    """Zones change their offset only on a quarter hour, which makes it worth remembering."""
+    offset = datetime.fromtimestamp(quarter_hour * 900, ZoneInfo(zone)).utcoffset()
+    return int(offset.total_seconds()) if offset else 0
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Only `*` is special: `?` and `[` are ordinary in paths."""
+    literal = (re.sub(r"[?\[]", r"[\g<0>]", pattern) for pattern in patterns)
+    return re.compile("|".join(map(translate, literal)) or "(?!)")

@@ -1,0 +1,21 @@
+"""The loader process: `python -m footfall.roles.loader`."""
+
+import gc
+
+from ..install import Install
+from ..load import service
+from ..settings import Settings
+from . import start_logging, stop_on_signals
+
+
+def main() -> None:
+    start_logging()
+    stopping = stop_on_signals()
+    install = Install(Settings.from_environment())
+    gc.freeze()
+    gc.set_threshold(500_000)  # a batch is many objects and no cycles
+    service.run(install, stopping, lambda hits: None)
+
+
+if __name__ == "__main__":
+    main()

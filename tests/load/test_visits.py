@@ -1,0 +1,99 @@
+"""How hits are placed in visits, checked on the stored rows."""
+
+import time
+
+import pytest
+from msgspec.structs import replace
+
+T = (int(time.time()) // 86400 - 2) * 86400 + 4 * 3600  # noon in Shanghai, two days ago
+MIDNIGHT = T + 12 * 3600
+BAIDU = "https://www.baidu.com/s?wd=x"
+WECHAT = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 MicroMessenger/8.0.50(0x1800323d) NetType/WIFI Language/zh_CN"  # noqa: E501
+
+
+def at(seconds, path="/", **fields):
+    return {"time": T + seconds, "url": f"https://example.com{path}", "visitor": "v", **fields}
+
+
+def stored(install, site, columns):
+    sql = f"SELECT {columns} FROM footfall.hits WHERE site = %s ORDER BY time, visit, action = 0, action"
+    return install.clickhouse.query(sql, [site.id]).result_rows
+
+
+def dropped(install, site):
+    sql = "SELECT reason, sum(hits) FROM footfall.refusals WHERE site = %s GROUP BY reason"
+    return dict(install.clickhouse.query(sql, [site.id]).result_rows)
+
+
+@pytest.mark.parametrize(
+    ("second", "visits"),
+    [
+        (at(1800), 1),
+        (at(1801), 2),
+        (at(5, referrer=BAIDU), 1),
+        (at(0, referrer="https://www.sogou.com/web?query=x"), 2),
+        (at(5, referrer="https://www.sogou.com/web?query=x", reload=True), 1),
+        (at(5, referrer="https://www.example.com/a"), 1),
+        (at(5, referrer="https://notexample.com/a"), 2),
+        (at(5, "/?utm_source=baidu&utm_campaign=spring"), 2),
+        (at(5, referrer="https://pay.example.net/done"), 1),
+    ],
+)
+def test_a_visit_ends_when_idle_or_on_a_new_arrival(install, site, feed, second, visits):
+    site = replace(site, ignore_referrers=("pay.example.net",))
+    feed(site, at(0, referrer=BAIDU))
+    feed(site, second)
+    assert len(set(stored(install, site, "visit"))) == visits
+
+
+def test_each_row_says_what_it_adds_to_its_visit(install, site, feed):
+    feed(site, at(0, "/a", referrer=BAIDU), at(10, "/a", type="event", name="play"))
+    feed(
+        site, at(30, "/a", type="leave", seconds=25), at(40, "/b"), at(100, "/b", type="leave", seconds=9999)
+    )
+    assert stored(install, site, "action, step, seconds, previous_page, entry_page, source") == [
+        (1, 1, 0, "", "/a", "Baidu"),
+        (2, 0, 10, "/a", "/a", "Baidu"),
+        (0, 0, 20, "/a", "/a", "Baidu"),
+        (3, 2, 10, "/a", "/a", "Baidu"),
+        (0, 0, 60, "/b", "/a", "Baidu"),
+    ]
+
+
+@pytest.mark.parametrize("visitor", ["v", None])
+def test_midnight_does_not_split_a_visit(install, site, feed, visitor):
+    for seconds in (-120, 0, 120):
+        feed(site, {"time": MIDNIGHT + seconds, "visitor": visitor})
+    rows = stored(install, site, "visit, visitor, visit_day, day")
+    assert len({row[:3] for row in rows}) == 1
+    assert [(day - visit_day).days for _, _, visit_day, day in rows] == [0, 1, 1]
+
+
+def test_without_an_id_a_visitor_cannot_be_followed_to_the_next_day(install, site, feed):
+    feed(site, {"time": T}, {"time": T + 7200}, {"time": T + 86400})
+    first, later, next_day = stored(install, site, "visitor")
+    assert first == later != next_day
+
+
+def test_a_visitor_is_new_on_the_day_first_seen(install, site, feed):
+    feed(site, at(0, since=11 * 3600), at(1, visitor="w", since=13 * 3600, visits=4))
+    assert stored(install, site, "is_new, visit_number") == [(True, 1), (False, 4)]
+
+
+def test_a_link_opened_in_wechat_comes_from_wechat(install, site, feed):
+    feed(site, at(0, user_agent=WECHAT))
+    assert stored(install, site, "channel, source, browser, device") == [
+        ("social", "WeChat", "WeChat", "phone")
+    ]
+
+
+def test_impressions_and_calls_begin_no_visit(install, site, feed):
+    feed(site, at(0, type="impression", article=7), at(1, type="call", name="GET /x", user_agent="curl/8.5"))
+    assert stored(install, site, "type, visit, action") == [("impression", 0, 0), ("call", 0, 0)]
+
+
+def test_dropped_hits_are_counted_by_reason(install, site, feed):
+    feed(site, at(0, user_agent="curl/8.5"), at(1, type="leave", seconds=3), at(2, id="a"), at(3, id="a"))
+    feed(site, at(4, id="a"))
+    assert len(stored(install, site, "time")) == 1
+    assert dropped(install, site) == {"robot": 1, "visit_ended": 1, "duplicate": 2}
