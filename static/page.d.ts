@@ -1,0 +1,42 @@
+/** What the scripts share with the page, and with each other. */
+
+/** A command's name, then its arguments. Pages push anything, so nothing about them is assumed. */
+type Command = any[];
+
+/** Fields of a hit, as server/collect/wire.py names them. */
+type Fields = Record<string, any>;
+
+/** What tracker.js keeps in localStorage, under `footfall:SITE`. Times are in milliseconds. */
+interface Kept {
+  visitor: string;
+  first: number;
+  last: number;
+  visits: number;
+  /** Custom variables and properties that last as long as the visitor, and as long as the visit. */
+  always?: Fields;
+  visit?: Fields;
+  /** Hits that the collector has not answered for, oldest first. */
+  queue: Fields[];
+}
+
+interface Window {
+  footfall: (...command: Command) => void;
+  /** Commands, and a key for each site that is being counted. `stored` is when the view was acknowledged. */
+  _footfall: Command[] & Fields;
+  _hmt: Command[];
+}
+
+interface Document {
+  prerendering?: boolean;
+}
+
+interface Navigator {
+  globalPrivacyControl?: boolean;
+}
+
+/** An element of counter.js, and the count that it shows. */
+interface Wanted {
+  element: HTMLElement;
+  list: "site_pv" | "site_uv" | "page" | "article";
+  name: string;
+}
