@@ -83,12 +83,17 @@ def _keyword(engine: Platform, given: dict[str, str]) -> str:
     # An image result carries the search that led to it.
     if "prev" in given:
         given = parameters("", decode_value(given["prev"], LONGEST_PATH)) | given
-    for name in engine.words.split():
-        if name in given:
-            declared = given.get("ie") or given.get("ei", "")
-            words = decode_value(given[name], LONGEST_KEYWORD, declared, engine.charset)
-            return " ".join(_CACHED_PAGE.sub("", words).split())
-    return ""
+    value = next((given[name] for name in engine.words.split() if name in given), "") or _advanced(given)
+    declared = given.get("ie") or given.get("ei", "")
+    words = decode_value(value, LONGEST_KEYWORD, declared, engine.charset)
+    return " ".join(_CACHED_PAGE.sub("", words).split())
+
+
+def _advanced(given: dict[str, str]) -> str:
+    """Google's advanced search form, as the query that it stands for."""
+    every, some, phrase, none = (given.get(name, "") for name in ("as_q", "as_oq", "as_epq", "as_eq"))
+    unwanted = [f"-{word}" for word in none.split("+") if word]
+    return " ".join([every, some.replace("+", " OR "), phrase and f'"{phrase}"', *unwanted])
 
 
 def _read_tags(tags: tuple[str, str]) -> tuple[Channel | None, str]:
