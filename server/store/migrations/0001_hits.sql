@@ -13,6 +13,7 @@ CREATE TABLE IF NOT EXISTS footfall.hits $on_cluster (
     visit_start DateTime('UTC') ALIAS toDateTime(bitShiftRight(visit, 32), 'UTC') COMMENT 'The local_time at which the visit began',
     visit_day Date DEFAULT if(visit = 0, day, toDate(toDateTime(bitShiftRight(visit, 32), 'UTC'))) COMMENT 'The local date on which the visit began',
     action UInt32 COMMENT 'Place among the visit''s page views, events and orders, from 1; 0 on other types',
+    opens Bool MATERIALIZED action = 1 OR action > 1 AND visit_day != day COMMENT 'Whether it is the visit''s first action, or one after midnight: these rows hold every visitor of a day',
     step UInt32 COMMENT 'Place among the visit''s page views, from 1; 0 on other types',
     seconds UInt32 COMMENT 'Seconds that this hit adds to the visit, spent on previous_page',
     visit_seconds UInt32 COMMENT 'The visit''s duration so far, with this hit',
@@ -49,11 +50,12 @@ CREATE TABLE IF NOT EXISTS footfall.hits $on_cluster (
     props Map(String, String) COMMENT 'Custom properties',
     user_id String COMMENT 'The site''s own id for the user',
     article LowCardinality(String) COMMENT 'The article shown, clicked or read',
-    status UInt16 COMMENT 'A call''s status code'
+    status UInt16 COMMENT 'A call''s status code',
+    INDEX visit_days visit_day TYPE minmax
 )
 ENGINE = ${replicated}MergeTree
 PARTITION BY toDate(time)
-ORDER BY (site, day, action = 1, province, source, visitor, time)
+ORDER BY (site, day, opens, province, source, visitor, time)
 TTL time + INTERVAL 30 DAY
 SETTINGS ttl_only_drop_parts = 1, $durable
 COMMENT 'One row a hit. Rows never change.';

@@ -1,0 +1,22 @@
+"""Answers questions about a site's traffic. Every function blocks until ClickHouse has answered."""
+
+from .answer import report
+from .catalog import describe_catalog
+from .errors import BadQuestion, NotPublic, TooCostly
+from .spreadsheet import to_csv
+from .status import health, realtime, sparklines
+from .trails import funnel, visit_log
+
+__all__ = [
+    "BadQuestion",
+    "NotPublic",
+    "TooCostly",
+    "describe_catalog",
+    "funnel",
+    "health",
+    "realtime",
+    "report",
+    "sparklines",
+    "to_csv",
+    "visit_log",
+]

@@ -1,0 +1,87 @@
+"""The report: totals and rows, for a period and the one it is compared with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..install import Install
+from ..sites import Site
+from .dimensions import Dimension
+from .errors import BadQuestion, NotPublic
+from .labels import LABELLED, label, labels
+from .metrics import METRICS
+from .question import Parameters, Params, Question
+from .reader import Row
+from .rows import ask, page, rows_for
+
+_SIGNS_OF_LIFE = tuple(METRICS[name] for name in ("visits", "pageviews", "events", "impressions", "calls"))
+
+
+def report(install: Install, site: Site, params: Params, *, public: bool = False) -> dict[str, Any]:
+    given = Parameters(params)
+    question, language = given.question(site), given.language()
+    earlier = given.comparison(question.period)
+    with_totals = given.number("totals", 1, 0, 1) or not question.by
+    if public and (private := [each.name for each in question.dimensions if each.private]):
+        raise NotPublic(f"A share link cannot use {private[0]}.")
+    if question.search:
+        question = replace(question, labelled=_labelled(install, question))
+
+    def figures(question: Question, rows: Sequence[Row]) -> dict[str, Any]:
+        whole = replace(question, by=())
+        return {
+            "from": str(question.period.first),
+            "to": str(question.period.last),
+            "totals": _shaped(whole, ask(install, whole)[0]) if with_totals else {},
+            "rows": [_shaped(question, row) for row in rows[: question.limit]],
+        }
+
+    rows = page(install, question) if question.by else []
+    by = [each.name for each in question.by]
+    answer = figures(question, rows) | {
+        "by": by,
+        "metrics": [each.name for each in question.metrics],
+        "more": len(rows) > question.limit,
+    }
+    if earlier:
+        then = replace(question, period=earlier)
+        try:
+            answer["previous"] = figures(then, _counterparts(install, then, rows[: question.limit]))
+        except BadQuestion as error:
+            answer["previous"] = {"error": str(error), "earliest": error.earliest}
+    if language:
+        answer["labels"] = labels(by, answer["rows"], language)
+    return answer
+
+
+def _counterparts(install: Install, then: Question, rows: Sequence[Row]) -> Sequence[Row]:
+    """Dates differ between the periods, so their rows pair by position; any other rows pair by value."""
+    if any(each.kind == "time" and each.name != "hour_of_day" for each in then.by):
+        return page(install, then)
+    return rows_for(install, then, [row[: len(then.by)] for row in rows])
+
+
+def _shaped(question: Question, row: Row) -> dict[str, Any]:
+    shaped = dict(zip((each.name for each in (*question.by, *question.metrics)), row, strict=True))
+    for name, value in shaped.items():
+        if name == "hour_of_day" or (name in METRICS and METRICS[name].format == "count"):
+            shaped[name] = int(value)
+    return shaped
+
+
+def _labelled(install: Install, question: Question) -> tuple[str, ...]:
+    """The values whose label, in either language, holds the search text."""
+    text = question.search.lower()
+    return tuple(
+        value
+        for each in question.by
+        for value in (_values(install, question, each) if each.name in LABELLED else [""])
+        if any(text in label(each.name, value, language).lower() for language in ("zh", "en"))
+        and text not in value.lower()
+    )
+
+
+def _values(install: Install, question: Question, dimension: Dimension) -> Sequence[str]:
+    every = Question(question.site, question.period, by=(dimension,), metrics=_SIGNS_OF_LIFE)
+    return dimension.order or [row[0] for row in ask(install, every)]

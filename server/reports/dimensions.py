@@ -1,0 +1,167 @@
+"""The catalog's dimensions: what a report can be broken down and filtered by."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+# What a value describes. An outcome is known only once the visit is over.
+Kind = Literal["time", "visit", "outcome", "goal", "page", "event", "article", "call", "hit"]
+OF_VISITS = ("time", "visit", "outcome", "goal")  # the other kinds describe single hits
+MINUTE, HOUR, DAY = 60, 3600, 86400
+
+
+class Running(Struct, frozen=True):
+    """An outcome as it stands during the visit: each row that `moves` it replaces the value `before`."""
+
+    moves: str
+    before: str
+    order: str
+
+
+class Dimension(Struct, frozen=True):
+    """`$day`, `$time` and `$page` in `sql` stand for the columns that a measure's anchor names."""
+
+    name: str
+    zh: str
+    en: str
+    definition: str
+    kind: Kind
+    sql: str
+    seconds: int = 0  # a time dimension tells no finer times apart than this
+    types: tuple[str, ...] = ()  # the only hit types that have it
+    domain: str = ""  # the only rows that have it
+    sparse: bool = False  # the empty value makes no row
+    array: bool = False  # a hit has any number of values
+    many: bool = False  # too many values to count distinct visitors for each, where a ranking will do
+    private: bool = False  # it can single a person out
+    order: tuple[str, ...] = ()  # the values, where the alphabet would sort them wrongly
+    running: Running | None = None
+    summary: tuple[str, ...] | None = None  # summarized, with these distinct counts beside the sums
+    within: str = ""  # a broader dimension that its summary can be combined with
+
+
+VISITORS = ("visitors",)
+AUDIENCE = ("visitors", "new_visitors", "ips")
+REACH = ("visitors", "visits")
+
+
+def _column(name: str, zh: str, en: str, definition: str, kind: Kind = "visit", **traits: Any) -> Dimension:
+    return Dimension(name, zh, en, definition, kind, name, **traits)
+
+
+def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
+    """The `sql` and `order` of a number cut into bands, such as 1, 2..4 and 5+. (Excel takes 2-4 for a date.)"""
+    ends = list(zip(starts, (start - 1 for start in starts[1:]), strict=False))
+    names = [f"{low}" if low == high else f"{low}..{high}" for low, high in ends] + [f"{starts[-1]}+"]
+    band = f"roundDown(toInt64({number}), {list(starts)})"
+    return {"sql": f"transform({band}, {list(starts)}, {names}, '')", "order": tuple(names)}
+
+
+_DEPTHS = (0, 1, 2, 3, 4, 5, 11, 21)
+_DURATIONS = (0, 10, 30, 60, 180, 600, 1800)
+_TURNS_PAGE = "step > 0 OR action = 1"
+_EVENT: dict[str, Any] = {"types": ("event",)}
+_ARTICLE: dict[str, Any] = {"types": ("pageview", "impression", "click"), "domain": "article != ''"}
+
+# fmt: off
+_ALL = (
+    Dimension("minute", "分钟", "Minute", "The minute, by the site's clock.", "time",
+              "toStartOfMinute($time)", MINUTE),
+    Dimension("hour", "小时", "Hour", "The hour, by the site's clock.", "time", "toStartOfHour($time)", HOUR),
+    Dimension("day", "日期", "Day", "The date in the site's time zone.", "time", "$day", DAY),
+    Dimension("week", "周", "Week", "The week, named by its Monday.", "time", "toMonday($day)", DAY),
+    Dimension("month", "月", "Month", "The month, named by its first day.", "time",
+              "toStartOfMonth($day)", DAY),
+    Dimension("hour_of_day", "时段", "Hour of day", "0 to 23, over all the days of the period.", "time",
+              "toHour($time)", HOUR, summary=(*AUDIENCE, "call_times")),
+
+    _column("host", "受访域名", "Host", "The page's host.", "page", summary=REACH),
+    Dimension("path", "受访页面", "Page", "The page's readable path, with the parameters that name it.",
+              "page", "$page", many=True, summary=REACH),
+    Dimension("directory", "受访目录", "Directory", "The path's first folder, such as `/blog/`, or `/`.",
+              "page", "concat('/', extract($page, '^/([^/?#]*/)'))", summary=REACH),
+    _column("title", "页面标题", "Title", "The page's title.", "page", many=True, summary=()),
+    _column("entry_page", "入口页面", "Entry page", "The path on which the visit began.",
+            many=True, summary=VISITORS),
+    Dimension("exit_page", "退出页面", "Exit page", "The path of the visit's last page view.", "outcome",
+              "if(step > 0, path, '')", running=Running(_TURNS_PAGE, "previous_page", "step"),
+              many=True, summary=()),
+    _column("previous_page", "上游页面", "Previous page",
+            "The path viewed before this page view; empty on a visit's first.", "hit",
+            types=("pageview",), many=True),
+    _column("next_page", "下游页面", "Next page",
+            "The path viewed after this page view; empty on a visit's last.", "hit", types=("pageview",)),
+
+    _column("channel", "来源类型", "Channel",
+            "`direct`, `search`, `social`, `ai`, `email`, `paid` or `link`.", summary=AUDIENCE),
+    _column("source", "来源", "Source", "The engine, platform, campaign source or host that sent the visit.",
+            summary=AUDIENCE, within="channel"),
+    _column("referrer", "来源页面", "Referring page", "The outside page that sent the visit.",
+            many=True, summary=VISITORS, within="channel"),
+    _column("keyword", "搜索词", "Search words", "The search words; empty where none were provided.",
+            many=True, summary=VISITORS, within="channel"),
+    _column("utm_source", "推广来源", "Campaign source", "`hmsr` or `utm_source`.", summary=VISITORS),
+    _column("utm_medium", "推广媒介", "Campaign medium", "`hmpl` or `utm_medium`.", summary=VISITORS),
+    _column("utm_campaign", "推广计划", "Campaign", "`hmcu` or `utm_campaign`.", summary=VISITORS),
+    _column("utm_term", "推广关键词", "Campaign term", "`hmkw` or `utm_term`.", summary=VISITORS),
+    _column("utm_content", "推广创意", "Campaign content", "`hmci` or `utm_content`.", summary=VISITORS),
+
+    _column("country", "国家/地区", "Country/Region", "The ISO 3166-1 code of where the visit began.",
+            summary=AUDIENCE),
+    _column("province", "省份", "Province", "The ISO 3166-2 code where one is known, else a name.",
+            summary=AUDIENCE, within="country"),
+    _column("city", "城市", "City", "The city's name.", summary=VISITORS, within="province"),
+    _column("isp", "运营商", "Carrier", "The network's operator.", summary=VISITORS),
+
+    _column("browser", "浏览器", "Browser", "The browser or app.", summary=AUDIENCE),
+    _column("browser_version", "浏览器版本", "Browser version", "The browser's major version."),
+    _column("os", "操作系统", "System", "The operating system.", summary=AUDIENCE),
+    _column("device", "设备类型", "Device", "`desktop`, `phone` or `tablet`.", summary=AUDIENCE),
+    _column("screen", "屏幕分辨率", "Screen", "Width and height in CSS pixels.", summary=VISITORS),
+    _column("language", "语言", "Language", "The browser's language tag.", summary=VISITORS),
+
+    Dimension("visitor_type", "新老访客", "New or returning",
+              "`new` if the visitor was first seen on the day the visit began, else `returning`.", "visit",
+              "if(is_new, 'new', 'returning')", order=("new", "returning"), summary=AUDIENCE),
+    Dimension("depth", "访问页数", "Pages in the visit", "The visit's page views, in bands.", "outcome",
+              **_bands("step", _DEPTHS), summary=(),
+              running=Running(_TURNS_PAGE, _bands("step - 1", _DEPTHS)["sql"], "step")),
+    Dimension("duration", "访问时长", "Length of the visit", "The visit's seconds, in bands.", "outcome",
+              **_bands("visit_seconds", _DURATIONS), summary=(),
+              running=Running("seconds > 0 OR action = 1",
+                              _bands("visit_seconds - seconds", _DURATIONS)["sql"], "visit_seconds")),
+    Dimension("frequency", "访问频次", "Visit count", "Which visit of its visitor this is, in bands.",
+              "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=VISITORS),
+
+    _column("type", "类型", "Hit type", "`pageview`, `event`, `order`, `impression`, `click` or `call`.",
+            "hit"),
+    _column("ip", "IP 地址", "Address", "The address as stored.", "hit", many=True, private=True),
+    _column("user_id", "用户 ID", "User id", "The site's own id for the user.", "hit",
+            sparse=True, many=True, private=True),
+    Dimension("event", "事件", "Event", "The event's name.", "event", "name",
+              **_EVENT, summary=REACH, within="event_category"),
+    Dimension("event_category", "事件类别", "Event category", "The event's category.", "event", "category",
+              **_EVENT),
+    Dimension("event_label", "事件标签", "Event label", "The event's label.", "event", "label",
+              **_EVENT, many=True, private=True),
+    Dimension("prop", "自定义属性", "Property",
+              "The names of the hit's custom properties. `prop:NAME` is the value of one.", "hit",
+              "mapKeys(props)", array=True, private=True),
+    Dimension("goal", "转化目标", "Goal", "The goals that the visit reached.", "goal", ""),
+    _column("article", "文章", "Article", "The id of the article shown, clicked or read.", "article",
+            **_ARTICLE, many=True, summary=(), within="article_category"),
+    Dimension("article_category", "文章栏目", "Article category", "The article's category.", "article",
+              "category", **_ARTICLE),
+    Dimension("interface", "接口", "Interface", "The name of the interface called.", "call", "name",
+              types=("call",), summary=("call_times",)),
+)
+# fmt: on
+
+DIMENSIONS = {dimension.name: dimension for dimension in _ALL}
+WHOLE_SITE = Dimension("", "", "", "", "visit", "''", summary=(*AUDIENCE, "call_times"))
+
+
+def custom_property(name: str) -> Dimension:
+    """The dimension `prop:NAME`. A query binds the name in place of `$name`."""
+    label = name.removeprefix("prop:")
+    return Dimension(name, label, label, "", "hit", "props[$name]", sparse=True, many=True, private=True)

@@ -1,0 +1,116 @@
+"""What metrics are made of: sums and distinct counts over rows, none of which needs a whole visit at hand."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .dimensions import Dimension
+
+
+class Anchor(Struct, frozen=True):
+    """The columns that give a row its time and its page."""
+
+    name: str
+    day: str = "visit_day"
+    time: str = "visit_start"
+    page: str = "path"
+
+
+HIT = Anchor("hit", "day", "local_time")
+VIEWED = Anchor("viewed")
+PREVIOUS = Anchor("previous", page="previous_page")
+ENTRY = Anchor("entry", page="entry_page")
+AFTER = Anchor("after")  # reads an outcome as the row left it
+BEFORE = Anchor("before")  # and as the row found it
+
+
+class Measure(Struct, frozen=True):
+    """`function(value)` over the rows that meet `where`."""
+
+    name: str
+    anchor: Anchor
+    where: str
+    value: str = "1"
+    function: Literal["sum", "uniqCombined64", "quantileBFloat16"] = "sum"
+    type: str = ""  # the only hit type that it is about
+    summarized: bool = True
+    column: str = ""  # its column in the summaries, where it shares one
+    level: float = 0  # of a quantile
+    any_goal: bool = False  # it disregards the question's goals
+
+    @property
+    def stored(self) -> str:
+        return self.column or self.name
+
+    def aggregate(self, combinator: str, *arguments: str) -> str:
+        level = f"({self.level})" if self.level else ""
+        return f"{self.function}{combinator}{level}({', '.join(arguments)})"
+
+    def reads(self, dimension: Dimension) -> bool:
+        """Whether the rows that it counts hold the dimension's value. If not, others of their visit do."""
+        match dimension.kind:
+            case "time" | "visit":
+                return True
+            case "outcome":
+                return self.anchor in (AFTER, BEFORE)
+            case "goal":
+                return False
+        has_it = not (self.type and dimension.types) or self.type in dimension.types
+        return "$page" in dimension.sql or (self.anchor in (HIT, VIEWED) and has_it)
+
+    def is_in(self, summary: Dimension) -> bool:
+        """Whether the dimension's summary holds it."""
+        if summary.summary is None or not self.summarized or not self.reads(summary):
+            return False
+        if self.anchor in (AFTER, BEFORE):
+            return summary.kind == "outcome"
+        return self.function == "sum" or self.stored in summary.summary
+
+
+def _count(name: str, type: str, also: str = "1", value: str = "1") -> Measure:
+    return Measure(name, HIT, f"type = '{type}' AND {also}", value, type=type)
+
+
+def _call_time(name: str, level: float) -> Measure:
+    where, value = "type = 'call' AND value IS NOT NULL", "toFloat32(ifNull(value, 0))"
+    return Measure(name, HIT, where, value, "quantileBFloat16", "call", column="call_times", level=level)
+
+
+# Whole numbers add up exactly in floating point, in any order; 0.1 and 0.2 do not.
+_MILLIONTHS = "round(ifNull(value, 0) * 1e6)"
+
+_ALL = (
+    Measure("actions", HIT, "action > 0"),
+    _count("pageviews", "pageview"),
+    _count("events", "event"),
+    _count("event_millionths", "event", value=_MILLIONTHS),
+    _count("orders", "order"),
+    _count("order_millionths", "order", value=_MILLIONTHS),
+    _count("impressions", "impression"),
+    _count("clicks", "click"),
+    _count("reads", "pageview", "article != ''"),
+    _count("calls", "call"),
+    _count("errors", "call", "status >= 400"),
+    _call_time("call_p50", 0.5),
+    _call_time("call_p95", 0.95),
+    Measure("visitors", HIT, "action > 0", "visitor", "uniqCombined64"),
+    Measure("new_visitors", HIT, "action > 0 AND is_new", "visitor", "uniqCombined64"),
+    Measure("ips", HIT, "action > 0 AND ip_hash != 0", "ip_hash", "uniqCombined64"),
+    Measure("visits", VIEWED, "action > 0", "visit", "uniqCombined64"),
+    Measure("visit_actions", VIEWED, "action > 0"),
+    Measure("entries", ENTRY, "opens AND action = 1"),
+    Measure("bounces", ENTRY, "step IN (1, 2)", "if(step = 1, 1, -1)"),
+    Measure("entry_seconds", ENTRY, "seconds > 0", "seconds"),
+    Measure("entry_views", ENTRY, "step > 0"),
+    Measure("views", VIEWED, "step > 0", type="pageview"),
+    Measure("onward_views", PREVIOUS, "step > 1"),
+    Measure("page_seconds", PREVIOUS, "seconds > 0 AND previous_page != ''", "seconds"),
+    # The same two, for dimensions that only the page view itself has, from a look at what followed it.
+    Measure("followed_views", VIEWED, "step > 0 AND next_page != ''", type="pageview", summarized=False),
+    Measure("dwell_seconds", VIEWED, "step > 0", "dwell", type="pageview", summarized=False),
+    # A visit moves from value to value of an outcome, so the visits that stayed are those in less those out.
+    Measure("moves_in", AFTER, "1"),
+    Measure("moves_out", BEFORE, "action != 1"),
+)
+
+MEASURES = {measure.name: measure for measure in _ALL}

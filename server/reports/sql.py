@@ -1,0 +1,73 @@
+"""Pieces of SQL. Whatever a user wrote goes in as a bound parameter, and nowhere else."""
+
+import re
+from collections.abc import Iterable
+from datetime import date
+from string import Template
+
+from ..sites import Site, Step
+from .dimensions import Dimension
+from .measures import BEFORE, Anchor
+from .question import OPERATORS, Filter, typed_path
+
+Value = str | tuple[str, ...] | date
+
+
+class Bindings:
+    """The parameters of one query. Equal values share a placeholder, so equal pieces of SQL are equal text."""
+
+    def __init__(self) -> None:
+        self._names: dict[Value, str] = {}
+
+    def __call__(self, value: Value) -> str:
+        name = self._names.setdefault(value, f"p{len(self._names)}")
+        type = "String" if isinstance(value, str) else "Date" if isinstance(value, date) else "Array(String)"
+        return f"{{{name}:{type}}}"
+
+    def used_in(self, sql: str) -> dict[str, object]:
+        used = {name: value for value, name in self._names.items() if f"{{{name}:" in sql}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in used.items()}
+
+
+def every(conditions: Iterable[str]) -> str:
+    return " AND ".join(f"({each})" for each in dict.fromkeys(conditions) if each) or "1"
+
+
+def some(conditions: Iterable[str]) -> str:
+    return " OR ".join(f"({each})" for each in dict.fromkeys(conditions)) or "0"
+
+
+def read(dimension: Dimension, anchor: Anchor, bind: Bindings) -> str:
+    """The dimension's value on a row."""
+    sql = dimension.running.before if dimension.running and anchor == BEFORE else dimension.sql
+    name = bind(dimension.name.removeprefix("prop:"))
+    return Template(sql).substitute(day=anchor.day, time=anchor.time, page=anchor.page, name=name)
+
+
+def domain(dimension: Dimension) -> str:
+    """Which rows have the dimension at all; empty if every row does."""
+    if dimension.running:
+        return dimension.running.moves
+    types = f"type IN {list(dimension.types)}" if dimension.types else ""
+    return " AND ".join(filter(None, (types, dimension.domain)))
+
+
+def as_text(dimension: Dimension, value: str) -> str:
+    return f"left(toString({value}), 16)" if dimension.kind == "time" else value
+
+
+def passes(filter: Filter, value: str, bind: Bindings) -> str:
+    """Whether a value of the filter's dimension passes it."""
+    template, text = OPERATORS[filter.operator][1], bind(filter.text)
+    if filter.dimension.array:
+        quantifier = "arrayAll" if filter.operator == "!=" else "arrayExists"
+        return f"{quantifier}(item -> {template.format(value='item', text=text)}, {value})"
+    return template.format(value=as_text(filter.dimension, value), text=text)
+
+
+def matches(step: Step, site: Site, bind: Bindings) -> str:
+    """Whether a row is the step of a goal or funnel."""
+    is_page = step.type == "pageview"
+    pattern = typed_path(step.pattern, site, whole="*" not in step.pattern) if is_page else step.pattern
+    like = re.sub(r"[\\%_]", r"\\\g<0>", pattern).replace("*", "%")
+    return f"(type = {bind(step.type)} AND {'path' if is_page else 'name'} LIKE {bind(like)})"

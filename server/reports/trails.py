@@ -1,0 +1,98 @@
+"""Reports that follow single visits from hit to hit: the visit log, and funnels."""
+
+from typing import Any
+
+from ..install import Install
+from ..sites import Site
+from .errors import BadQuestion
+from .labels import labels
+from .query import Query
+from .question import Parameters, Params, Question, find
+from .reader import fetch, require_hits
+from .scans import Rows
+from .sql import Bindings, matches, some
+
+MAX_VISITS = 1000
+LONGEST_TRAIL = 200
+
+_LABELLED = ("country", "province", "city", "isp", "browser", "os", "device", "channel", "source", "keyword")
+_CONSTANT = ("is_new", "visit_number", *_LABELLED, "referrer", "entry_page")
+_VISIT = {
+    "start": "toString(any(visit_start))",
+    "seconds": "max(visit_seconds)",
+    "pageviews": "max(step)",
+    "visitor": "lower(hex(any(visitor)))",
+    "ip": "anyIf(ip, action = 1)",
+    "user_id": "argMaxIf(user_id, action, user_id != '')",
+} | {name: f"any({name})" for name in _CONSTANT}
+_HIT = ("time", "type", "host", "path", "title", "name")
+
+
+def visit_log(install: Install, site: Site, params: Params) -> dict[str, Any]:
+    given, bind = Parameters(params), Bindings()
+    limit, offset = given.number("limit", 50, 1, MAX_VISITS), given.number("offset", 0, 0, 10**6)
+    language = given.language()
+    rows = Rows(_selection(install, site, given), bind)
+    newest = f"{rows.visits()} ORDER BY visit DESC LIMIT {limit + 1} OFFSET {offset}"
+    ids = [int(id) for (id,) in fetch(install, Query(newest, bind, reads_hits=True))]
+    visits = _visits(install, site, ids[:limit]) if ids else []
+    answer = {"visits": visits, "more": len(ids) > limit}
+    return answer | {"labels": labels(_LABELLED, visits, language)} if language else answer
+
+
+def funnel(install: Install, site: Site, params: Params) -> dict[str, Any]:
+    given, bind = Parameters(params), Bindings()
+    steps = find("funnel", given.text("name"), {each.name: each for each in site.funnels}).steps
+    question = _selection(install, site, given)
+    rows = Rows(question, bind)
+    met = [matches(step, site, bind) for step in steps]
+    mask = " + ".join(f"{condition} * {1 << place}" for place, condition in enumerate(met))
+    # In order, each hit takes the visit one step further at most.
+    sql = f"""
+        SELECT {", ".join(f"countIf(reached > {place})" for place in range(len(steps)))} FROM (
+            SELECT arrayFold(
+                (done, hit) -> done + bitTest(hit.2, done),
+                arraySort(groupArray((action, toUInt16({mask})))),
+                toUInt64(0)
+            ) AS reached
+            FROM footfall.hits WHERE {rows.of_visits()} AND ({some(met)}) GROUP BY visit
+        )"""
+    (counts,) = fetch(install, Query(sql, bind, reads_hits=True))
+    return {
+        "steps": [
+            {
+                "type": step.type,
+                "pattern": step.pattern,
+                "visits": visits,
+                "rate": round(visits / counts[0], 6) if counts[0] else 0,
+                "drop_off": round(1 - visits / before, 6) if before else 0,
+            }
+            for step, visits, before in zip(steps, counts, (0, *counts), strict=False)
+        ]
+    }
+
+
+def _selection(install: Install, site: Site, given: Parameters) -> Question:
+    question = given.selection(site)
+    if any(each.kind == "call" for each in question.dimensions):
+        raise BadQuestion("Visits cannot be filtered by interface: calls belong to no visit.")
+    require_hits(install, question)
+    return question
+
+
+def _visits(install: Install, site: Site, ids: list[int]) -> list[dict[str, Any]]:
+    bind = Bindings()
+    first, last = (f"toDate(toDateTime({id >> 32}, 'UTC'))" for id in (ids[-1], ids[0]))
+    hit = f"(action, toString(local_time), {', '.join(f'toString({name})' for name in _HIT[1:])})"
+    sql = f"""
+        SELECT {", ".join(_VISIT.values())},
+            arraySort(groupArrayIf({hit}, action BETWEEN 1 AND {LONGEST_TRAIL}))
+        FROM footfall.hits
+        WHERE site = {bind(site.id)} AND day >= {first} - 1 AND visit_day BETWEEN {first} AND {last}
+            AND visit IN {ids}
+        GROUP BY visit ORDER BY visit DESC"""
+    return [
+        dict(zip(_VISIT, visit, strict=True))
+        | {"trail": [dict(zip(_HIT, hit[1:], strict=True)) for hit in trail]}
+        for *visit, trail in fetch(install, Query(sql, bind, reads_hits=True))
+    ]
