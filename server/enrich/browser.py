@@ -38,9 +38,9 @@ BROWSERS = {
     "QQ": [r"[ _]QQ/(\d+)"],
     "Quark": [r"Quark(?:PC)?/(\d+)"],
     "Honor Browser": [r"(?:HonorBrowser|bdhonorbrowser)/(\d+)"],
-    "Baidu App": [r"baiduboxapp/(\d+)\.", r"baiduboxapp"],
+    "Baidu App": [r"baiduboxapp/(\d+)\.", r"baiduboxapp|BaiduBoxApp"],
     "Baidu Browser": [r"(?:baidubrowser|BaiduBrowser|BIDUBrowser|BaiduHD)[/ ]?(\d*)", r"bdbrowser|FlyFlow"],
-    "Sogou Browser": [r"SogouMobileBrowser/?(\d*)", r"SogouMSE|SogouSearch|MetaSr"],
+    "Sogou Browser": [r"SogouMobileBrowser/?(\d*)", r"SogouMSE|SogouSearch|MetaSr| SE 2\.[Xx]"],
     "360 Browser": [r"Q(?:ihoo|H)Browser/?(\d*)", r"\b360(?:SE|EE| ?[Bb]rowser| Aphone Browser)", r"QIHU"],
     "2345 Browser": [r"(?:2345Explorer|2345[Cc]hrome|Mb2345Browser)[/ v]*(\d*)"],
     "Liebao Browser": [r"LieBaoFast/(\d+)", r"LBBROWSER"],
@@ -100,20 +100,21 @@ def identify(user_agent: str) -> Browser | None:
 
 def _read(user_agent: str) -> Browser | None:
     # The rules are about ASCII, and the matcher is far slower on other text.
-    user_agent = clean(user_agent, HEAD + TAIL).encode("ascii", "ignore").decode()
+    user_agent = user_agent.encode("ascii", "ignore").decode()
     own = _own_browsers.extract(user_agent)
     if is_robot(user_agent, known_browser=own is not None):
         return None
     found = own or _general.ua.extract(user_agent)
-    name = _EDITION.sub("", found.family)[:LONGEST_NAME] if found else ""
-    version = (found.major if found else "") or ""
+    name = clean(_EDITION.sub("", found.family), LONGEST_NAME) if found else ""
+    major = (found.major if found else "") or ""
+    version = major if major.isdigit() and len(major) <= 4 else ""
     system = _system(user_agent)
-    return Browser(RENAMED.get(name, name), version[:4], system, device(user_agent, system))
+    return Browser(RENAMED.get(name, name), version, system, device(user_agent, system))
 
 
 def _system(user_agent: str) -> str:
     found = _own_systems.extract(user_agent) or _general.os.extract(user_agent)
-    name = found.family[:LONGEST_NAME] if found else ""
+    name = clean(found.family, LONGEST_NAME) if found else ""
     return RENAMED_SYSTEMS.get(name, name)
 
 

@@ -38,12 +38,12 @@ _HINT = re.compile("|".join(["utm_", "hm", *CLICK_IDS]))
 
 
 class Campaign(Struct, frozen=True, gc=False):
+    network: str = ""  # the advertising network whose click id was there; the id names a person, so it goes
     source: str = ""
     medium: str = ""
     name: str = ""
     term: str = ""
     content: str = ""
-    network: str = ""  # the advertising network whose click id was there; the id names a person, so it goes
 
 
 def read_campaign(query: str, fragment: str) -> Campaign | None:
@@ -53,4 +53,4 @@ def read_campaign(query: str, fragment: str) -> Campaign | None:
     values = [given.get(tongji) or given.get(utm) for tongji, utm in TAGS]
     tags = [decode_value(value, LONGEST_TAG, legacy="gb18030") if value else "" for value in values]
     network = next((CLICK_IDS[name] for name in given if name in CLICK_IDS), "")
-    return Campaign(*tags, network) if network or any(tags) else None
+    return Campaign(network, *tags) if network or any(tags) else None

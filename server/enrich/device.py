@@ -5,10 +5,10 @@ import re
 from ..hit import Device
 
 _DESKTOPS = {"Windows", "macOS", "Linux", "ChromeOS", "FreeBSD", "OpenBSD", "NetBSD", "Solaris"}
-_OTHER = re.compile(r"TV\b|Xbox|PlayStation|Nintendo|CrKey|; AFT[A-Z]")
+_OTHER = re.compile(r"TV\b|MiTV|Xbox|PlayStation|Nintendo|CrKey|; AFT[A-Z]")
 # Chinese browsers say "Mobile" on tablets too, which leaves the model as the only clue.
 _TABLET = re.compile(
-    r"[Pp]ad(?![a-z])|PAD|T(?:ab|AB)(?:let|LET)?(?![a-z])|Kindle|PlayBook"
+    r"(?:Pad|pad(?<!Coolpad)|PAD)(?![a-z])|T(?:ab|AB)(?:let|LET)?(?![a-z])|Kindle|PlayBook"
     r"|SM-[TXP]\d{3}|GT-P\d{4}"  # Samsung
     r"|TB-?[A-Z]?\d{3}|OPD\d{4}|PA2\d{3}|Readboy"  # Lenovo, OPPO, vivo, Readboy
     r"|-W[0-3][09]|(?:AGS|BAH|KOB|JDN|DBY)\d?K?-"  # Huawei and Honor
@@ -19,7 +19,7 @@ _PHONE = re.compile(r"Mobi|Phone|iPod|MIDP|UCWEB|Opera Mini|Symbian|BlackBerry|W
 def device(user_agent: str, system: str) -> Device:
     """Televisions, consoles and what cannot be told are ""."""
     # The platform and the model stand before the engine.
-    platform = user_agent.partition("AppleWebKit")[0]
+    platform = user_agent.partition("AppleWebKit")[0][:200]
     if "iPhone" in platform:
         return "phone"
     if _OTHER.search(platform):

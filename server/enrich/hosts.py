@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from ipaddress import IPv6Address
+from ipaddress import IPv4Address, IPv6Address
 from typing import Self
 
 import idna
@@ -12,7 +12,6 @@ from .memo import Memo
 from .text import clean
 
 LONGEST_HOST = 253
-LONGEST_AUTHORITY = 1000
 
 _TYPED = re.compile(r"(?:[a-z][a-z0-9+.-]{0,30}://|//)?([^/?#\\]*)", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(?:\[([^\]%]+)\]|([^:]+))(?::[0-9]{0,5})?")
@@ -22,7 +21,7 @@ _LABEL = re.compile(r"[a-z0-9_\-\u00a1-\U0010ffff]{1,63}")
 
 def canonical_host(text: str) -> str:
     """The host in a URL, host or `*.` pattern that an owner types: lower case, readable, and without port."""
-    typed = _TYPED.match(text.strip()[:LONGEST_AUTHORITY])
+    typed = _TYPED.match(text.strip())
     authority = typed[1] if typed else ""
     wildcard = "*." if authority.startswith("*.") else ""
     host = authority_host(authority.removeprefix(wildcard)) or _ipv6(authority)
@@ -32,7 +31,7 @@ def canonical_host(text: str) -> str:
 
 
 def _read_authority(authority: str) -> str:
-    parts = _HOST_AND_PORT.fullmatch(authority.rpartition("@")[2])
+    parts = _HOST_AND_PORT.fullmatch(authority.rpartition("@")[2].rstrip())
     if not parts:
         return ""
     return _ipv6(parts[1]) if parts[1] else _name(parts[2])
@@ -62,7 +61,9 @@ def _name(text: str) -> str:
         return ""
     try:
         text = _fold(text).removesuffix(".")
-    except UnicodeError:
+        if _is_address(text):
+            return str(IPv4Address(text))
+    except ValueError:
         return ""
     labels = text.split(".")
     if len(text) > LONGEST_HOST or not all(map(_LABEL.fullmatch, labels)):
@@ -93,7 +94,10 @@ class HostSet(frozenset[str]):
     _hosts: frozenset[str]
 
     def __new__(cls, patterns: Iterable[str] = ()) -> Self:
-        canonical = [canonical_host(pattern) for pattern in patterns]
+        canonical = []
+        for pattern in patterns:
+            with suppress(ValueError):  # it matches nothing, and must not stop the site's other rules
+                canonical.append(canonical_host(pattern))
         self = super().__new__(cls, canonical)
         self._domains = frozenset(host[2:] for host in canonical if host.startswith("*."))
         bare = [host.removeprefix("*.").removeprefix("www.") for host in canonical]

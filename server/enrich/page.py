@@ -29,13 +29,15 @@ _INVISIBLE = r"\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\uf
 _STAYS_ESCAPED_IN_PATH = re.compile(rf"[%/?#\\{_INVISIBLE}]")
 _STAYS_ESCAPED_IN_VALUE = re.compile(rf"[%&+#{_INVISIBLE}]")
 _SESSION = re.compile(
-    r"[;&/][\w.-]{0,20}(?:token|sess(?:ion)?_?id|session|passw(?:or)?d|secret|email)=[^/]*"
+    r"(?:[;&/]|%3F|%23)[\w.-]{0,20}(?:token|sess(?:ion)?_?id|session|passw(?:or)?d|secret|email)=[^/]*"
     r"|[;&](?:sid|key|code)=[^/]*"
-    r"|/\((?:[a-z]\([\w-]+\))+\)",  # ASP.NET's cookieless session
+    r"|/\((?:[a-z]\([\w-]+\))+\)(?=/)",  # ASP.NET's cookieless session
     re.IGNORECASE | re.ASCII,
 )
 _SIGNED_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*", re.ASCII)
-_EMAIL = re.compile(r"\w@[\w-]+\.[a-zA-Z]")
+# Not `logo@2x.png`, `vue@3.4.0` or `@name@mastodon.social`.
+_EMAIL = re.compile(r"(?<![\w.+@%-])[\w.+%-]++@(?!\dx\.)(?:[\w-]++\.)++[a-zA-Z]{2,}", re.ASCII)
+_NESTED_PARAMETER = re.compile(r"[;?]|%2[36]")
 _PATH_AS_QUERY = re.compile(r"[\w/-]{1,100}(?:/|\.html?)", re.ASCII)  # PbootCMS and AspCms: `/?news/12.html`
 
 
@@ -61,16 +63,9 @@ def canonical_path(text: str, keep: tuple[str, ...] = ()) -> str:
 def join_path(path: str, query: str, fragment: str, keep: tuple[str, ...] = ()) -> str:
     """The canonical path, from the parts of a URL."""
     page = _path(path) + _query(query, keep)
-    if fragment.startswith(("/", "!/")):
-        route, route_query, _ = split_path(fragment)
-        # Sign-in services answer in the fragment, and routers then turn `#code=…` into `#/code=…`.
-        if "=" in route:
-            route = route.partition("=")[0].rpartition("/")[0]
-        route = _path(route) + _query(route_query, keep)
-        if route not in ("/", "!", "!/"):
-            page += f"#{route}"
-    page = page[:LONGEST_PATH]
-    return page[:-1] + quote(page[-1]) if page[-1].isspace() and len(page) < LONGEST_PATH - 9 else page
+    if fragment.startswith(("/", "!/")) and (route := _route(fragment.removeprefix("!"), keep)) != "/":
+        page += f"#!{route}" if fragment[0] == "!" else f"#{route}"
+    return page[:LONGEST_PATH].rstrip()
 
 
 def _read_page(key: tuple[str, tuple[str, ...]]) -> Page:
@@ -86,13 +81,24 @@ def _read_page(key: tuple[str, tuple[str, ...]]) -> Page:
 _pages = Memo(_read_page, megabytes=36)
 
 
+def _route(fragment: str, keep: tuple[str, ...]) -> str:
+    path, query, _ = split_path(fragment)
+    path = _path(path)
+    # Sign-in services answer in the fragment, and routers then turn `#code=…` into `#/code=…`.
+    if "=" in path:
+        path = path.partition("=")[0].rpartition("/")[0] or "/"
+    return (path + _query(query, keep)).rstrip()
+
+
 def _path(path: str) -> str:
     path = _readable(path.replace("\\", "/"), _STAYS_ESCAPED_IN_PATH)
     if "=" in path or "(" in path:
         path = _SESSION.sub("", path)
     if "eyJ" in path:
         path = _SIGNED_TOKEN.sub("[token]", path)
-    return path or "/"
+    if "@" in path:
+        path = _EMAIL.sub("[email]", path)
+    return path if path.startswith("/") else f"/{path}"
 
 
 def _query(query: str, keep: tuple[str, ...]) -> str:
@@ -105,10 +111,10 @@ def _query(query: str, keep: tuple[str, ...]) -> str:
         name = _readable(name, _STAYS_ESCAPED_IN_VALUE)
         folded = name.lower()
         if value and (folded in own or folded in PAGE_PARAMETERS):
-            # Some servers part their parameters with `;`.
-            if "=" in value:
-                value = value.partition(";")[0]
             value = _readable(value.replace("+", " "), _STAYS_ESCAPED_IN_VALUE)
+            if "=" in value:
+                value = _NESTED_PARAMETER.split(value, maxsplit=1)[0]
+            value = value.strip()
             if value and (folded in own or not (_EMAIL.search(value) or _SIGNED_TOKEN.search(value))):
                 kept.add(f"{name}={value}")
         elif not equals and (folded in own or _PATH_AS_QUERY.fullmatch(name)):

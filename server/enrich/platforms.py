@@ -79,7 +79,8 @@ def _find(host: str) -> Platform:
     if platform := _listed(host):
         return platform
     name = host.removeprefix("www.")
-    if _WEBMAIL.match(name):
+    # Under .org, `mail.` is mostly a project's public list archive.
+    if _WEBMAIL.match(name) and not name.endswith(".org"):
         return Platform("email", name)
     if _ENGINE.match(name):
         return Platform("search", name, words="q query")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from crawleruseragents import CRAWLER_USER_AGENTS_DATA
+from crawleruseragents import CRAWLER_USER_AGENTS_DATA  # type: ignore[import-untyped]
 from ua_parser_rs import UserAgentExtractor
 
 # A browser or an app's web view names its platform and its engine. Scripts and most robots do not trouble to.
 _BROWSER_SHAPES = (
-    r"^Mozilla/\d+(?:\.\d)? ?\(.*(?:Web[Kk]it|Gecko|MSIE \d|Trident/|KHTML|Konqueror|Firefox/|Opera|Browser)",
-    r"^Mozilla/\d+\.\d ?\(.*(?:Android|NetFront|BlackBerry|Symbian|like Mac OS X|; rv:\d)",
+    r"^Mozilla/\d.*\(.*(?:Web[Kk]it|Gecko|MSIE \d|Trident/|KHTML|Konqueror|Firefox/|Opera|Browser)",
+    r"^Mozilla/\d.*\(.*(?:Android|NetFront|BlackBerry|Symbian|like Mac OS X|; rv:\d)",
     r"(?:Android|iPhone|iPad).*AppleWeb[Kk]it",
     r"^Opera/\d|UCWEB|UC ?Browser|QQBrowser|MIDP",
 )

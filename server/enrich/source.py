@@ -16,7 +16,7 @@ from .url import decode_value, parameters, split_url
 LONGEST_KEYWORD = 200
 DIRECT = Source()
 
-_AUTHORITY = re.compile(r" *(?ai:https?|android-app)://([^/?#\\]*)")
+_AUTHORITY = re.compile(r"\s*(?ai:https?|android-app)://([^/?#\\]*)")
 _MEDIUMS: dict[Channel, str] = {
     "paid": r"(?:.*[ _-])?(?:cp[acmtv]|ocp[cm]|ppc|sem|ads?)(?:[ _-].*)?|paid.*|display|banner|retargeting"
     r"|.*(?:广告|竞价|付费|信息流).*",
@@ -30,13 +30,9 @@ _CACHED_PAGE = re.compile(r"^(?:cache|related):\S*\s*")
 
 def classify(referrer: str, page: Page, own: HostSet, ignored: HostSet) -> Source:
     """A referrer among the site's `own` or `ignored` hosts counts as none. A campaign applies either way."""
-    # Most referrers are the site's own pages; telling them by host keeps them out of the memo.
-    host = referrer_host(referrer)
-    if not host or host in own or host in ignored:
-        if page.campaign is None:
-            return DIRECT
-        referrer = ""
-    source = _referrers[referrer]
+    # Most referrers are the site's own pages. Telling them by their authority keeps them out of the memos.
+    parts = referrer.split("/", 3)
+    source = DIRECT if len(parts) < 3 or _inside[parts[2], own, ignored] else _referrers[referrer]
     return source if page.campaign is None else _with_campaign(source, page.campaign)
 
 
@@ -59,6 +55,15 @@ _APPS = {
 }
 
 
+def _is_inside(key: tuple[str, HostSet, HostSet]) -> bool:
+    authority, own, ignored = key
+    host = referrer_host(f"http://{authority}")
+    return host in own or host in ignored
+
+
+_inside = Memo(_is_inside, megabytes=2)
+
+
 def _read_referrer(referrer: str) -> Source:
     url = split_url(referrer)
     if not url:
@@ -68,10 +73,12 @@ def _read_referrer(referrer: str) -> Source:
     scheme, host, path, query, fragment = url
     platform = platforms.by_host(host)
     channel = "paid" if platform.ads and path.startswith(tuple(platform.ads.split())) else platform.channel
-    # The address of a mailbox or of a chat is private as a whole.
-    outside = "/" if channel in ("email", "ai", "paid") else join_path(path, "", "")
     if channel in ("link", "social"):
         outside = join_path(path, query, fragment)
+    elif channel == "search":
+        outside = join_path(path, "", "")
+    else:
+        outside = "/"  # the address of a mailbox, a chat or an ad click is private as a whole
     keyword = _keyword(platform, parameters(query, fragment)) if platform.words else ""
     return Source(channel, platform.name, f"{scheme}://{host}{outside}"[:LONGEST_PATH], keyword)
 

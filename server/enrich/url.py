@@ -12,7 +12,7 @@ LONGEST_URL = 8192
 _URL = re.compile(r" *((?ai:https?))://([^/?#\\]*)([^?#]*)\??([^#]*)#?(.*)")
 _ESCAPES = re.compile(rb"(?:%[0-9a-fA-F]{2})+")
 # Some GBK words are also valid UTF-8 (学习 reads as ѧϰ), but then they look like no language.
-_LANGUAGE = re.compile(r"[\u0800-\U0010ffff]|[a-z][À-ž]|[À-ž][a-z]|[а-я]{3}")
+_LANGUAGE = re.compile(r"[\u0800-\U0010ffff]|[a-z][À-ž]|[À-ž][a-z]|[\u0370-\u06ff]{3}")
 _CHARSETS = {
     "utf8": "utf-8",
     "gbk": "gb18030",
@@ -68,11 +68,11 @@ def decode_value(value: str, limit: int, declared: str = "", legacy: str = "") -
 
 def _decode(data: bytes, declared: str, legacy: str) -> str:
     as_utf8 = data.decode(errors="replace")
-    # Engines keep a stale `ie=` when they rewrite a query, and other charsets seldom look like UTF-8.
-    if "\ufffd" not in as_utf8[:-1] and _LANGUAGE.search(as_utf8.removesuffix("\ufffd")):
+    whole = as_utf8.removesuffix("\ufffd")  # a long address may have been cut in mid-character
+    if "\ufffd" not in whole and _LANGUAGE.search(whole):
         legacy = ""
-        if not as_utf8.endswith("\ufffd") and len(data) >= 6:
-            return as_utf8
+    elif "\ufffd" not in as_utf8:
+        legacy = "gb2312" if legacy == "gb18030" else ""
     for charset in filter(None, (declared, legacy)):
         with suppress(UnicodeError):
             return data.decode(charset)
