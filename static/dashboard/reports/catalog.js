@@ -1,0 +1,33 @@
+/** The names and formats of dimensions and metrics, which all come from the server's catalog. */
+
+import { bucket, measure } from "../format.js";
+import { language, t } from "../preferences.js";
+
+/** @typedef {import("../types.js").Catalog} Catalog */
+
+/** @type {(catalog: Catalog, name: string) => import("../types.js").Dimension | undefined} */
+export const dimension = (catalog, name) => catalog.dimensions.find((entry) => entry.name === name);
+
+/** @type {(catalog: Catalog, name: string) => import("../types.js").Metric | undefined} */
+export const metric = (catalog, name) => catalog.metrics.find((entry) => entry.name === name);
+
+/** @type {(catalog: Catalog, name: string) => string} A dimension's or a metric's label. */
+export const label = (catalog, name) =>
+  (dimension(catalog, name) ?? metric(catalog, name))?.label[language] ?? name.replace(/^prop:/, "");
+
+/** @type {(catalog: Catalog, name: string, value: number | null | undefined, compactFrom?: number) => string} */
+export const figure = (catalog, name, value, compactFrom) =>
+  measure(value, metric(catalog, name)?.format ?? "number", compactFrom);
+
+/**
+ * A dimension's value as the reader sees it.
+ * @param {import("../types.js").Labels | undefined} labels those that came with the answer
+ * @param {string} name
+ * @param {string | number} value
+ */
+export function shown(labels, name, value) {
+  if (name === "hour_of_day" && /^\d+$/.test(String(value))) return bucket(name, value, true);
+  const known = labels?.[name] ?? {};
+  // A visitor can send "constructor" as a title.
+  return (Object.hasOwn(known, value) && known[value]) || String(value) || t("(none)", "（无）");
+}

@@ -1,0 +1,51 @@
+/** The shapes of the API's answers. docs/api.md describes them. */
+
+export type User = { id: string; name: string; admin: boolean };
+export type Session = { user: User | null; setup_needed: boolean };
+
+export type Step = { type: "pageview" | "event" | "order"; pattern: string };
+export type Goal = { name: string; step: Step };
+export type Funnel = { name: string; steps: Step[] };
+
+type Named = { id: string; name: string; timezone: string; demo: boolean; role?: "owner" | "viewer" };
+export type ListedSite = Named & { hosts: string[]; sparkline: number[] };
+export type Site = Named & { today: string; goals: Goal[]; funnels: Funnel[] };
+export type OwnedSite = Site & {
+  hosts: string[];
+  snippet: string;
+  include_paths: string[];
+  exclude_paths: string[];
+  exclude_addresses: string[];
+  ignore_referrers: string[];
+  block_referrers: string[];
+  keep_parameters: string[];
+  whole_addresses: boolean;
+  cookieless: boolean;
+  honor_gpc: boolean;
+  public_counters: boolean;
+};
+
+export type Health = {
+  last_hit: string | null;
+  refusals: { reason: string; detail: string; hits: number }[];
+  untrusted_proxy: boolean;
+  proxy_address: string | null;
+};
+
+type Entry = { name: string; label: { zh: string; en: string }; definition: string };
+export type Dimension = Entry & { kind: string; private: boolean };
+export type Metric = Entry & { format: string };
+export type Catalog = { dimensions: Dimension[]; metrics: Metric[] };
+
+/** Dimensions' values and metrics' figures, by name. */
+export type Row = Record<string, any>;
+export type Labels = Record<string, Record<string, string>>;
+export type Report = {
+  totals: Row;
+  rows: Row[];
+  more: boolean;
+  labels?: Labels;
+  previous?: { from: string; to: string; totals?: Row; rows?: Row[]; error?: string };
+};
+
+export type Visit = Row & { trail: Row[] };
