@@ -1,6 +1,7 @@
 """Installs conda-forge's Redis into a folder. Run as a program, so that rattler's memory is given back."""
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -13,7 +14,10 @@ async def install_redis(folder: str) -> None:
 
 
 if __name__ == "__main__":
+    status = 0
     try:
         asyncio.run(install_redis(sys.argv[1]))
     except Exception as error:  # rattler's errors share no base class
-        sys.exit(str(error))
+        print(error, file=sys.stderr, flush=True)
+        status = 1
+    os._exit(status)  # rattler's threads can crash an interpreter that is shutting down

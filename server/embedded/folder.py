@@ -23,9 +23,12 @@ class Folder:
         self.running_lock = root / "locks" / f"{name}-running"
 
     def create(self) -> None:
-        for folder in (self.root, self.data, self.door_lock.parent):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.root.chmod(0o700)
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A folder that others own or use keeps its mode. What goes into it is private in any case.
+        if self.root.stat().st_uid == os.getuid() and not any(self.root.iterdir()):
+            self.root.chmod(0o700)
+        for folder in (self.data, self.door_lock.parent):
+            folder.mkdir(mode=0o700, exist_ok=True)
 
 
 def private(path: str, flags: int) -> int:

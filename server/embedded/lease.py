@@ -62,14 +62,16 @@ class Lease:
         folder = self._folder
         with self._use, suppress(FileNotFoundError), locked(folder.door_lock):
             fcntl.flock(self._use, fcntl.LOCK_UN)
-            if not try_lock(self._use):
-                # Either other users have it, or the keeper already does and is stopping the service.
+            last = try_lock(self._use)
+            if not last:
+                # Other users hold it, or the keeper already does. Only the keeper makes this wait.
                 fcntl.flock(self._use, fcntl.LOCK_SH)
             fcntl.flock(self._use, fcntl.LOCK_UN)
-            if try_lock(self._use):
-                fcntl.flock(self._use, fcntl.LOCK_UN)
-                self._await_stop()
-            self._use.close()
+            if last:
+                locked(folder.running_lock).close()
+            if last or not folder.keeper_pid.exists():
+                for keeper in self._keepers:
+                    keeper.join(1)
 
     def wait_until_ready(self) -> None:
         folder = self._folder
@@ -87,11 +89,6 @@ class Lease:
         lines = folder.log.read_text(errors="replace").splitlines()[-40:]
         said = "\n".join(list(dict.fromkeys(filter(None, lines)))[-8:])
         raise ServiceError(f"The embedded {folder.name} did not start. From {folder.log}:\n{said}")
-
-    def _await_stop(self) -> None:
-        locked(self._folder.running_lock).close()
-        for keeper in self._keepers:
-            keeper.join()
 
     def _start_keeper(self, *, may_move: bool = False) -> None:
         """Start a keeper unless one is running."""

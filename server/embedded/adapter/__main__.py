@@ -5,8 +5,8 @@ import sys
 import threading
 from pathlib import Path
 
-# chdb imports pyarrow, and with it numpy, wherever they are installed. Nothing here needs them.
-sys.modules["pyarrow"] = None  # type: ignore[assignment]
+# chdb imports these wherever they are installed. Nothing here needs them, and they are large.
+sys.modules.update(dict.fromkeys(["numpy", "pandas", "polars", "pyarrow"]))  # type: ignore[arg-type]
 # Before any thread exists, so that only `sigwait` receives it.
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 

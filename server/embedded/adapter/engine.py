@@ -1,9 +1,11 @@
 """The chdb engine, and one request's session on it."""
 
 import os
+import re
 import select
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -17,9 +19,10 @@ from ..folder import write_private
 from . import analyst
 from .errors import Code, QueryError
 from .request import PIECE_BYTES, Request, whole
-from .statement import Insert, output_places, split_insert
+from .statement import Insert, redirections, split_insert
 
 CONCURRENT_READS = 256
+STOP_SECONDS = 5
 
 
 class Output(Protocol):
@@ -49,9 +52,12 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for session in self._sessions.copy():
-            session.interrupt()
-        self._database.close()
+        deadline = time.monotonic() + STOP_SECONDS
+        self._database.close()  # refuses new sessions; the engine stops with its last one
+        while self._sessions and time.monotonic() < deadline:
+            for session in self._sessions.copy():
+                session.interrupt()
+            time.sleep(0.02)
 
     def run(self, request: Request, output: Output, *, as_analyst: bool) -> _chdb.query_result:
         """Run one statement, writing what it answers. The result holds only its statistics."""
@@ -67,8 +73,8 @@ class Engine:
                     result = session.query(sql, request.default_format, params=request.parameters)
                     output.write(result.bytes())
                     return result  # type: ignore[no-any-return]
-                if kind == "UNKNOWN":  # have the parser say what is wrong
-                    session.query(b"SELECT formatQuery(unhex('" + sql.hex().encode() + b"')) FORMAT Null")
+                if kind == "UNKNOWN":
+                    _check_syntax(session, sql)
                 raise QueryError.of(Code.READONLY, "This login is read-only: send one query that only reads")
         except (RuntimeError, UnicodeDecodeError) as error:
             raise QueryError.from_engine(error) from error
@@ -78,7 +84,9 @@ class Engine:
         """A session costs far less than a query, and a new one can hold nothing from an earlier request."""
         with ExitStack() as stack:
             if as_analyst:
-                stack.enter_context(self._analysts)
+                if not self._analysts.acquire(timeout=analyst.QUEUE_SECONDS):
+                    raise QueryError.of(Code.TOO_MANY_SIMULTANEOUS_QUERIES, "Too many analysts' queries run")
+                stack.callback(self._analysts.release)
             session = stack.enter_context(closing(self._database.connect("implicit_select=0")))
             self._sessions.add(session)
             stack.callback(self._sessions.discard, session)
@@ -152,10 +160,18 @@ def _kind(session: Any, sql: bytes) -> str:
     return str(found["query_class"].name)
 
 
+def _check_syntax(session: Any, sql: bytes) -> None:
+    """Have the parser say what is wrong with a statement, without running it."""
+    try:
+        session.query(f"SELECT formatQuery({_quote(sql.decode(errors='replace'))}) FORMAT Null")
+    except RuntimeError as error:
+        message = re.sub(r": In scope SELECT formatQuery\(.*\)(?=\. \()", "", str(error), flags=re.DOTALL)
+        raise RuntimeError(message) from None
+
+
 def _redirect(session: Any, sql: bytes, path: str) -> tuple[bytes, str | None]:
     """The query with its output sent to the path, and the format that it names."""
-    for place, format in output_places(sql):
-        redirected = sql[:place] + f"\nINTO OUTFILE '{path}' APPEND ".encode() + sql[place:]
+    for redirected, format in redirections(sql, path):
         if _kind(session, redirected) == "CONTROL":
             return redirected, format
     raise QueryError.of(Code.NOT_IMPLEMENTED, "The embedded ClickHouse cannot stream this statement")

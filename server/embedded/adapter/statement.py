@@ -12,13 +12,15 @@ _INSERT = re.compile(_GAP + rb"*+ INSERT \b", _FLAGS)
 _LANDMARK = re.compile(
     _COMMENT
     + rb"""| '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `(?:[^`\\]|\\.)*+`
+        | (?<![\w$]) \$(?P<tag>\w*)\$ .*? \$(?P=tag)\$
         | (?P<open>\() | (?P<close>\)) | (?P<end>;)
-        | (?<![\w.]) (?: (?P<values>VALUES) \b | (?P<select>SELECT) \b | (?P<input>input) (?=\s*\()
-                       | FORMAT (?="""
+        | (?<![\w.]) (?: (?P<values>VALUES) \b | (?P<select>SELECT) \b
+                       | (?P<settings>SETTINGS) \b | FORMAT (?="""
     + _GAP
     + rb"++ (?P<format>\w+) ))",
     _FLAGS,
 )
+_NOTHING_MORE = re.compile(rb"(?: ; | " + _GAP + rb")*+", _FLAGS)
 _BEFORE_ROWS = re.compile(rb"[ \t\f]*\r?\n?")
 
 
@@ -32,33 +34,38 @@ def split_insert(sql: bytes) -> Insert | None:
     """The parts of an `INSERT … FORMAT name` that rows follow; None for any other statement."""
     if not _INSERT.match(sql):
         return None
-    selects = reads_input = False
     for mark, outermost in _landmarks(sql):
-        selects |= bool(mark["select"])
-        reads_input |= bool(mark["input"])
-        if outermost and (mark["values"] or mark["end"]):
+        if mark["select"] or (outermost and (mark["values"] or mark["end"])):
             break
-        if outermost and mark["format"] and (reads_input or not selects):
+        if outermost and mark["format"]:
             gap = _BEFORE_ROWS.match(sql, mark.end("format"))
             assert gap
             return Insert(sql[: mark.start()], mark["format"].decode(), sql[gap.end() :])
     return None
 
 
-def output_places(sql: bytes) -> list[tuple[int, str | None]]:
-    """Where an `INTO OUTFILE` might belong, likeliest first, each with the format that is named there.
+def redirections(sql: bytes, path: str) -> Iterator[tuple[bytes, str | None]]:
+    """Ways to send a query's output to a path, likeliest first, each with the format that it names.
 
-    `format` can also be a column's name, so only the engine's parser can tell which is right.
+    `format` and `settings` can also be names, so only the engine's parser can tell which way is right.
     """
     end = len(sql)
-    formats: list[tuple[int, str | None]] = []
+    format = settings = None
     for mark, outermost in _landmarks(sql):
         if mark["end"]:
-            end = mark.start()
-            break
-        if outermost and mark["format"]:
-            formats = [(mark.start(), mark["format"].decode())]
-    return [*formats, (end, None)]
+            if _NOTHING_MORE.fullmatch(sql, mark.end()):
+                end = mark.start()
+                break
+        elif outermost:
+            format = mark if mark["format"] else format
+            settings = mark if mark["settings"] else None if mark["select"] else settings
+    places = [(format.start(), format["format"].decode())] if format else []
+    for place, name in [*places, (end, None)]:
+        redirected = sql[:place] + f"\nINTO OUTFILE '{path}' APPEND ".encode() + sql[place:end]
+        if settings and settings.start() < place:
+            # Under `EXECUTE AS`, only settings that come last reach the output.
+            yield redirected + b"\n" + sql[settings.start() : place], name
+        yield redirected, name
 
 
 def _landmarks(sql: bytes) -> Iterator[tuple[re.Match[bytes], bool]]:

@@ -3,6 +3,11 @@
         <!-- Merges use this profile too. -->
         <default>
             <low_cardinality_max_dictionary_size>262144</low_cardinality_max_dictionary_size>
+            <!-- Compiling queries would keep LLVM in memory. -->
+            <compile_expressions>0</compile_expressions>
+            <compile_aggregate_expressions>0</compile_aggregate_expressions>
+            <compile_sort_description>0</compile_sort_description>
+            <compile_regular_expressions>0</compile_regular_expressions>
         </default>
     </profiles>
     <users>
