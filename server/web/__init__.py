@@ -2,6 +2,7 @@
 
 from starlette.routing import BaseRoute
 
+from ..counters import endpoints as counters
 from ..install import Install
 from . import pages
 from .gateway import Gateway
@@ -10,4 +11,4 @@ from .table import ENDPOINTS
 
 def routes(install: Install) -> list[BaseRoute]:
     """They end with a JSON 404 for all of /api/, so other routes under it go before them."""
-    return [*Gateway(install).routes(ENDPOINTS), *pages.routes()]
+    return [*counters.routes(install), *Gateway(install).routes(ENDPOINTS), *pages.routes()]

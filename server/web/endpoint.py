@@ -60,9 +60,9 @@ class Endpoint:
     access: Access
     handler: Callable[..., Any]
     lane: Lane = "records"
-    status: int = 200
     query: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # name: OpenAPI parameter
     answers: Any = None  # the answer's shape, where the return type does not tell it
+    status: int = 200
     max_body_bytes: int = 2**20
 
     @cached_property

@@ -3,15 +3,14 @@
 import inspect
 import re
 from collections.abc import Sequence
-from datetime import date
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
 
 from .access import CSRF_HEADER, SESSION_COOKIE, Access
 from .endpoint import PREFIX, Endpoint
+from .vocabulary import Error
 
 Json = dict[str, Any]
 
@@ -33,11 +32,6 @@ _SCHEMES_BY_ACCESS = {
     Access.SHARE: ("share",),
     Access.GUEST: ("token", "session", "share"),
 }
-
-
-class Error(Struct):
-    error: Annotated[str, Meta(description="What went wrong.")]
-    earliest: Annotated[date, Meta(description="The first day whose hits are kept.")] | UnsetType = UNSET
 
 
 def describe(endpoints: Sequence[Endpoint], base_url: str) -> Json:
@@ -67,9 +61,8 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, Json]) -> Json:
     else:
         csv = content(bytes) if "format" in endpoint.query else {}
         success = {str(endpoint.status): {"description": "Done.", "content": content(endpoint.answer) | csv}}
-    operation = {
+    operation: Json = {
         "operationId": endpoint.handler.__name__,
-        "tags": [endpoint.handler.__module__.rpartition(".")[2]],
         "summary": inspect.getdoc(endpoint.handler),
         "description": f"Open to {endpoint.access.value}.",
         "security": [{name: []} for name in _SCHEMES_BY_ACCESS.get(endpoint.access, ("token", "session"))],

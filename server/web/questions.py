@@ -19,13 +19,15 @@ def catalog(call: Call) -> Answer:
 def report(call: Call) -> Answer | Response:
     """Totals and rows for any metrics, by up to two dimensions, under any filters."""
     query = call.request.query_params
+    if query.get("format", "") not in ("", "json", "csv"):
+        raise reports.BadQuestion("`format` is json or csv.")
     answer = reports.report(call.install, call.site, query.multi_items(), public=bool(call.caller.share))
     if query.get("format") != "csv":
         return answer
-    parts = [call.site.hosts[0], query.get("by", "totals"), query.get("from", ""), query.get("to", "")]
+    parts = [call.site.hosts[0], *answer["by"], answer["from"], answer["to"]]
     name = "_".join(re.findall(r"[A-Za-z0-9][\w.-]*", " ".join(parts), re.ASCII))[:150]
     return Response(
-        reports.to_csv(answer, query.get("lang")),
+        reports.to_csv(answer, query.get("lang") or None),
         headers={"Content-Disposition": f'attachment; filename="{name}.csv"'},
         media_type="text/csv",
     )
@@ -33,7 +35,7 @@ def report(call: Call) -> Answer | Response:
 
 def realtime(call: Call) -> Answer:
     """Who is on the site now, and the last 30 minutes."""
-    return reports.realtime(call.install, call.site)
+    return reports.realtime(call.install, call.site, call.request.query_params.multi_items())
 
 
 def visits(call: Call) -> Answer:

@@ -12,6 +12,7 @@ from .. import reports
 from ..accounts import shares
 from ..accounts.lock import exclusive
 from ..accounts.users import Role
+from ..counters import sheet, starting
 from ..sites import Funnel, Goal, Site
 from ..snippet import snippet
 from .endpoint import Body, Call
@@ -44,6 +45,12 @@ class ListedSite(Struct):
     sparkline: list[int]
 
 
+class Imported(Struct):
+    pages: int
+    site_pageviews: int
+    site_visitors: int
+
+
 def _with_settings(name: str, base: type, required: tuple[str, ...] = (), **more: Any) -> type:
     added = [
         (field, kind, NODEFAULT) if field in required else (field, kind | UnsetType, UNSET)
@@ -54,7 +61,9 @@ def _with_settings(name: str, base: type, required: tuple[str, ...] = (), **more
 
 
 if TYPE_CHECKING:
-    NewSite = SiteChange = SiteDetails = Any
+    NewSite = Any
+    SiteChange = Any
+    SiteDetails = Any
 else:
     NewSite = _with_settings("NewSite", Body, required=("hosts",))
     SiteChange = _with_settings("SiteChange", Body)
@@ -95,6 +104,16 @@ def delete_site(call: Call) -> None:
     call.install.delete_site(call.site.id)
     for share in shares.of_site(call.install, call.site.id):
         shares.revoke(call.install, share)
+
+
+def import_counters(call: Call, body: bytes) -> Imported:
+    """Take the public counters' starting values from a CSV file, in place of any earlier ones."""
+    try:
+        values = sheet.read(body, call.site)
+    except sheet.BadSheet as error:
+        raise HTTPException(400, str(error)) from None
+    starting.save(call.install, call.site.id, values)
+    return Imported(len(values.pages), values.pageviews, values.visitors)
 
 
 def show_shared_site(call: Call) -> SharedSite:

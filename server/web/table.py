@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from ..counters.sheet import MAX_BYTES
 from . import keys, openapi, people, questions, signin, sites
 from .access import Access
 from .endpoint import Call, Endpoint
+from .vocabulary import FUNNEL, LANGUAGE, REPORT, VISITS, FunnelReport, Health, Realtime, Report, VisitLog
 
 
 def describe_api(call: Call) -> dict[str, Any]:
@@ -13,11 +15,13 @@ def describe_api(call: Call) -> dict[str, Any]:
 
 
 ENDPOINTS = (
-    Endpoint("GET", "/sites/{site}/report", Access.GUEST, questions.report, "reports"),
-    Endpoint("GET", "/sites/{site}/realtime", Access.GUEST, questions.realtime, "reports"),
-    Endpoint("GET", "/sites/{site}/visits", Access.VIEWER, questions.visits, "reports"),
-    Endpoint("GET", "/sites/{site}/funnel", Access.VIEWER, questions.funnel, "reports"),
-    Endpoint("GET", "/sites/{site}/health", Access.VIEWER, questions.health, "reports"),
+    Endpoint("GET", "/sites/{site}/report", Access.GUEST, questions.report, "reports", REPORT, Report),
+    Endpoint(
+        "GET", "/sites/{site}/realtime", Access.GUEST, questions.realtime, "reports", LANGUAGE, Realtime
+    ),
+    Endpoint("GET", "/sites/{site}/visits", Access.VIEWER, questions.visits, "reports", VISITS, VisitLog),
+    Endpoint("GET", "/sites/{site}/funnel", Access.VIEWER, questions.funnel, "reports", FUNNEL, FunnelReport),
+    Endpoint("GET", "/sites/{site}/health", Access.VIEWER, questions.health, "reports", answers=Health),
     Endpoint("GET", "/catalog", Access.ANYONE, questions.catalog),
     Endpoint("GET", "/openapi.json", Access.ANYONE, describe_api),
     Endpoint("GET", "/sites", Access.READER, sites.list_sites),
@@ -25,6 +29,7 @@ ENDPOINTS = (
     Endpoint("GET", "/sites/{site}", Access.VIEWER, sites.show_site),
     Endpoint("PATCH", "/sites/{site}", Access.OWNER, sites.change_site),
     Endpoint("DELETE", "/sites/{site}", Access.OWNER_IN_PERSON, sites.delete_site),
+    Endpoint("PUT", "/sites/{site}/counters", Access.OWNER, sites.import_counters, max_body_bytes=MAX_BYTES),
     Endpoint("GET", "/share", Access.SHARE, sites.show_shared_site),
     Endpoint("GET", "/sites/{site}/shares", Access.OWNER, keys.list_shares),
     Endpoint("POST", "/sites/{site}/shares", Access.OWNER, keys.create_share, status=201),

@@ -1,0 +1,160 @@
+"""Copies lifetime counts to Redis. They are absolute, so a batch that is loaded twice doubles nothing."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, cast
+
+import msgspec
+from redis import RedisError
+
+from ..buffer import roster
+from ..hit import Hit
+from ..install import Install
+from . import layout, marks, starting
+
+MAX_ITEMS = 500_000  # of one site; past that, a rebuild leaves out the least viewed
+MAX_TOUCHED = 50_000  # past that, a rebuild is the cheaper way
+REBUILD_SECONDS = 3600  # mends what a loader that died beside this one had stored but not published
+SLOW_SECONDS = 0.5  # a round slower than this is followed by a rest, so that loading comes first
+
+Touched = Mapping[str, tuple[set[str], set[str]]]  # site id: paths and articles
+Counts = dict[Any, int]  # by field
+
+_TOTALS = """
+SELECT site, sum(pageviews), uniqCombined64Merge(visitors) FROM footfall.summaries
+WHERE site IN %(sites)s AND dimension = '' GROUP BY site
+"""
+_ITEMS = """
+SELECT site, dimension, value, sum(if(dimension = 'path', pageviews, reads)) AS count FROM footfall.summaries
+WHERE site IN %(sites)s AND dimension IN ('path', 'article') AND {which}
+GROUP BY site, dimension, value HAVING count > 0 ORDER BY count DESC LIMIT %(most)s
+"""
+
+
+class _Switch(msgspec.Struct):
+    public_counters: bool
+
+
+@dataclass
+class _Copy:
+    """What this publisher knows of one site's counts in Redis."""
+
+    mark: object
+    expires: float
+    start: Counts
+    stale: set[str] = field(default_factory=set)  # paths and articles viewed since they were published
+
+
+def touched_by(hits: Iterable[Hit]) -> Touched:
+    touched: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
+    for hit in hits:
+        if hit.type in ("pageview", "event", "order"):  # each of them can bring a visitor
+            paths, articles = touched[hit.site]
+            paths.add(hit.path)
+            if hit.article:
+                articles.add(hit.article)
+    return touched
+
+
+class Publisher:
+    def __init__(self, install: Install) -> None:
+        self._install = install
+        self._copies: dict[str, _Copy] = {}
+        self._roster: dict[bytes, bytes] = {}
+        self._wanted: list[str] | None = None
+        self._rest_until = 0.0
+
+    def publish(self, touched: Touched) -> None:
+        """Call after each batch, and with {} about once a second. What fails is tried again by the next."""
+        for site_id, (paths, articles) in touched.items():
+            if copy := self._copies.get(site_id):
+                copy.stale |= paths | articles
+                if len(copy.stale) > MAX_TOUCHED:
+                    del self._copies[site_id]
+        began = time.monotonic()
+        if began < self._rest_until:
+            return
+        try:
+            self._publish(began)
+        except RedisError:
+            self._copies.clear()  # it may come back without its last writes
+            raise
+        finally:
+            if (took := time.monotonic() - began) > SLOW_SECONDS:
+                self._rest_until = began + 3 * took
+
+    def _publish(self, began: float) -> None:
+        sites = self._sites_with_counters()
+        marked = marks.read(self._install, sites)
+        with self._install.redis.pipeline(transaction=False) as pipeline:
+            for site_id in sites:
+                pipeline.hexists(layout.key(site_id), layout.WHOLE)
+            present = dict(zip(sites, pipeline.execute(), strict=True))
+        self._update({id: copy for id, copy in self._copies.items() if copy.stale and present[id]})
+        deadline = time.monotonic() + SLOW_SECONDS
+        for site_id in sorted(sites, key=present.__getitem__):
+            copy = self._copies.get(site_id)
+            if not (copy and present[site_id] and copy.mark == marked[site_id] and began < copy.expires):
+                self._rebuild(site_id, marked[site_id])
+                if time.monotonic() > deadline:
+                    return
+
+    def _sites_with_counters(self) -> list[str]:
+        """Also removes the counts of sites that have turned them off, or are gone."""
+        redis = self._install.redis
+        listed = cast(dict[bytes, bytes], redis.hgetall(roster.KEY))
+        if listed != self._roster or self._wanted is None:
+            sites = {
+                id.decode(): msgspec.json.decode(site, type=_Switch) for id, site in listed.items() if site
+            }
+            wanted = [id for id, site in sites.items() if site.public_counters]
+            self._copies = {id: self._copies[id] for id in wanted if id in self._copies}
+            kept = {layout.key(id).encode() for id in wanted}
+            if unwanted := set(redis.scan_iter(layout.PREFIX + "*", count=1000)) - kept:
+                redis.unlink(*unwanted)
+            self._roster, self._wanted = listed, wanted
+        return self._wanted
+
+    def _update(self, copies: dict[str, _Copy]) -> None:
+        if not copies:
+            return
+        stored = self._stored(copies, set().union(*(copy.stale for copy in copies.values())))
+        with self._install.redis.pipeline(transaction=False) as pipeline:
+            for site_id, counts in stored.items():
+                start = copies[site_id].start
+                values: Counts = {name: count + start.get(name, 0) for name, count in counts.items()}
+                pipeline.hset(layout.key(site_id), mapping=values)
+            pipeline.execute()
+        for copy in copies.values():
+            copy.stale.clear()
+
+    def _rebuild(self, site_id: str, mark: object) -> None:
+        """Readers see the old counts or the new ones, never a part of either."""
+        given = starting.load(self._install, site_id)
+        start = {layout.field("path", path): count for path, count in given.pages.items()}
+        start |= {layout.PAGEVIEWS: given.pageviews, layout.VISITORS: given.visitors}
+        stored = self._stored([site_id])[site_id]
+        counts = start | {name: count + start.get(name, 0) for name, count in stored.items()}
+        pairs: Iterator[tuple[Any, int]] = iter((counts | {layout.WHOLE: 1}).items())
+        with self._install.redis.pipeline(transaction=True) as pipeline:
+            pipeline.unlink(layout.key(site_id))
+            while some := dict(islice(pairs, 10_000)):
+                pipeline.hset(layout.key(site_id), mapping=some)
+            pipeline.execute()
+        self._copies[site_id] = _Copy(mark, time.monotonic() + REBUILD_SECONDS, start)
+
+    def _stored(self, sites: Collection[str], values: Collection[str] = ()) -> dict[str, Counts]:
+        """Each site's totals, and the counts of these paths and articles, or else of all."""
+        query = self._install.clickhouse.query
+        given = {"sites": tuple(sites), "values": tuple(values), "most": MAX_ITEMS}
+        limits = {"max_query_size": 2**30, "max_threads": 1, "select_sequential_consistency": 1}
+        found: dict[str, Counts] = defaultdict(dict)
+        for site_id, pageviews, visitors in query(_TOTALS, given, limits).result_rows:
+            found[site_id] |= {layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors}
+        items = _ITEMS.format(which="value IN %(values)s" if values else "1")
+        for site_id, dimension, value, count in query(items, given, limits).result_rows:
+            found[site_id][layout.field(dimension, value)] = count
+        return found
