@@ -42,7 +42,8 @@
       for (const { target, intersectionRatio, intersectionRect, boundingClientRect } of entries) {
         // A card taller than two screens can never be half visible.
         const enough = intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
-        if (enough && boundingClientRect.height && !document.hidden) impress(target);
+        const viewing = !document.hidden && shared.stored !== undefined;
+        if (enough && boundingClientRect.height && viewing) impress(target);
       }
     },
     { threshold: [0, 0.1, 0.25, 0.5] },
@@ -75,10 +76,11 @@
   scan();
 
   // The tracker calls this just before it counts a page view, while hits still belong to the old page.
-  shared.onview = () => {
-    if (shared.stored === undefined && !shared.held) return; // the first view: what was seen so far is its own
+  shared.onview = (/** @type {string} */ site) => {
+    if (site !== shared.site) return; // a second snippet counts the same view
     handOver();
     seen.clear();
+    visibility.disconnect();
     setTimeout(scan, 300, true); // by then a single-page app has taken the old list away
   };
 

@@ -14,26 +14,25 @@
   /** @type {WeakMap<Element, string>} What each element was last asked for. */
   const asked = new WeakMap();
   const here = () => location.href.replace(/#(?!!?\/.).*/, "");
+  const firstPage = here();
 
   /** Whether the stored counts still lack this view, and this visitor. @param {string} site */
   const ownView = (site) => {
-    const options = /** @type {HTMLElement | null} */ (
-      document.querySelector(`script[data-site="${site}"]:not([src*=counter])`)
-    )?.dataset;
-    const withheld = options && "honorGpc" in options && navigator.globalPrivacyControl;
-    const awaitsConsent = options && "consent" in options && !shared.counted;
+    /** @param {string} option */
+    const has = (option) => document.querySelector(`script[data-site="${site}"][data-${option}]`);
+    const withheld = has("honor-gpc") && navigator.globalPrivacyControl;
+    const awaitsConsent = has("consent") && shared.stored === undefined;
     // The loader stores a view about a second after the collector has acknowledged it.
     if (withheld || awaitsConsent || Date.now() - (shared.stored || Infinity) > 1000) return "";
     try {
       if (localStorage.footfall === "off") return "";
       /** @type {Kept | null} */
       const kept = JSON.parse(localStorage.getItem(`footfall:${site}`) || "null");
-      const isNew = kept ? kept.first >= shared.began : !(options && "cookieless" in options);
+      const isNew = kept ? kept.first >= Date.now() - performance.now() : !has("cookieless");
       if (isNew && here() === firstPage) return "&viewing=1&new=1";
     } catch {}
     return "&viewing=1";
   };
-  const firstPage = here();
 
   /** @param {HTMLElement} element @returns {Wanted} */
   const wantedBy = (element) => {
@@ -111,7 +110,7 @@
   const start = () => {
     refill();
     new MutationObserver(() => {
-      timer ||= setTimeout(refill, 50);
+      if (!timer) timer = setTimeout(refill, 50);
     }).observe(document, { subtree: true, childList: true });
   };
 

@@ -21,13 +21,21 @@ interface Kept {
 
 interface Window {
   footfall: (...command: Command) => void;
-  /** Commands, and a key for each site that is being counted. `stored` is when the view was acknowledged. */
+  /**
+   * Our commands. Its keys let the scripts meet: each counted site's id; `site`, the first of them; `stored`,
+   * unset before any page view, 0 once one is sent, then the time it was acknowledged; and `onview`, which
+   * the tracker calls just before it counts a page view.
+   */
   _footfall: Command[] & Fields;
   _hmt: Command[];
 }
 
 interface Document {
   prerendering?: boolean;
+}
+
+interface PerformanceEntry {
+  responseStatus: number;
 }
 
 interface Navigator {

@@ -1,16 +1,15 @@
-// Footfall's tracker. docs/tracking.md and docs/tongji.md describe it; it must stay within 3,072 bytes gzipped.
+// The tracker, as docs/tracking.md and docs/tongji.md describe it. It must fit in 3,072 bytes gzipped.
 (() => {
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const options = script.dataset;
   const site = options.site || script.src.split("?")[1];
-  const endpoint = new URL(options.endpoint || "hit", script.src).href;
-  const storageKey = `footfall:${site}`;
+  const endpoint = new URL(options.endpoint || "hit", script.src);
   const now = Date.now;
   const json = JSON.stringify;
 
   window._footfall ||= [];
   const shared = window._footfall;
-  if (shared[site] || !/^http/.test(location.protocol)) return;
+  if (shared[site] || !/^http/.test(location.href)) return;
   shared[site] = true;
   shared.site ||= site;
 
@@ -23,12 +22,11 @@
   /** @param {string} type @param {(event: any) => any} listener @param {EventTarget} target */
   const on = (type, listener, target = window) =>
     target.addEventListener(type, (event) => attempt(() => listener(event)), true);
-  const randomId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
+  const randomId = () => crypto.getRandomValues(new Uint32Array(2)).join("");
   /** Never negative, even when the clock is set back. @param {number} time */
-  const secondsSince = (time) => Math.max(0, (now() - time) / 1000) | 0;
-  /** Whatever a page passes, as bounded text or nothing. @param {any} value @returns {string | undefined} */
-  const text = (value, limit = 500) =>
-    attempt(() => (value?.trim || value === null ? value : json(value)).slice(0, limit));
+  const secondsSince = (time) => Math.max(0, (now() - time) / 1000) >>> 0;
+  /** Whatever a page passes, as bounded text or nothing. @param {any} value @returns {string} */
+  const text = (value, limit = 300) => attempt(() => (value.trim ? value : json(value)).slice(0, limit));
 
   // ---- Permission and storage
 
@@ -47,58 +45,53 @@
 
   /** Reads before every write, because other tabs share the record. @param {() => any} change */
   const update = (change) => {
-    if (storing) attempt(() => (kept = { ...kept, ...JSON.parse(localStorage[storageKey]) }));
+    if (storing) attempt(() => (kept = { ...kept, ...JSON.parse(localStorage[`footfall:${site}`]) }));
     change();
-    storing &&= attempt(() => (localStorage[storageKey] = json(kept)));
+    storing &&= attempt(() => (localStorage[`footfall:${site}`] = json(kept)));
   };
 
   // ---- Delivery: a hit stays queued until it is answered. The server drops repeats of its id.
 
-  const sending = new Set();
+  const /** @type {Fields} */ sending = {};
   let retryDelay = 2000;
   let retryTimer = 0;
 
-  /** @param {Fields} hit */
-  const sendPixel = ({ props, ...hit }) =>
+  /** Browsers load a GIF whatever its status, which only Resource Timing shows. @param {Fields} hit */
+  const sendPixel = (hit) =>
     new Promise((resolve) => {
       const image = new Image();
-      const address = `${endpoint}.gif?${new URLSearchParams(hit)}`;
-      const whole = `${address}&props=${encodeURIComponent(json(props))}`;
-      image.onload = image.onerror = (/** @type {any} */ event) => resolve(event.type === "load");
-      image.src = whole[8000] ? address : whole; // proxies refuse longer request lines
+      const address = (props = {}) => `${endpoint}.gif?${new URLSearchParams({ ...hit, props: json(props) })}`;
+      image.onload = () => resolve(!(performance.getEntriesByName(image.src)[0]?.responseStatus >= 500));
+      image.onerror = () => resolve(false);
+      image.crossOrigin = "anonymous";
+      image.src = address(hit.props)[8000] ? address() : address(hit.props); // proxies refuse longer lines
     });
 
   const deliver = async () => {
-    let size = 0;
     // Browsers give keepalive requests 64 KB in all, and a character takes up to three bytes.
-    const batch = kept.queue.filter(
-      (hit) => !sending.has(hit.id) && (size += json(hit).length) && (size < 20000 || size === json(hit).length),
-    );
-    if (!batch[0] || !allowed()) return;
-    const body = json(batch.map(({ time, ...hit }) => sending.add(hit.id) && { ...hit, age: secondsSince(time) }));
-    const keepalive = size < 20000;
-    let answered;
+    let size = 0;
+    const batch = kept.queue.filter((hit) => !sending[hit.id] && size < 15000 && (size += json(hit).length));
+    if (!size || !allowed()) return;
+    const body = json(batch.map((hit) => ({ ...hit, age: secondsSince(hit.sent) })));
+    let answered = true;
+    for (const hit of batch) sending[hit.id] = true;
+    // A beacon proves nothing, so it only backs up a fetch that is missing or would die with the page.
+    const fragile = !window.fetch || !(shownAt || "keepalive" in Request.prototype);
+    if (fragile) attempt(() => navigator.sendBeacon(endpoint, body));
     try {
-      // A beacon proves nothing, so it only backs up a fetch that might not outlive the page.
-      if (!window.fetch || (!shownAt && !("keepalive" in Request.prototype))) {
-        attempt(() => navigator.sendBeacon(endpoint, body));
-      }
-      answered = (await fetch(endpoint, { method: "POST", body, keepalive, credentials: "omit" })).status < 500;
+      answered = (await fetch(endpoint, { method: "POST", body, keepalive: size < 20000 })).status < 500;
     } catch {
-      for (const hit of JSON.parse(body)) {
-        answered = await sendPixel(hit);
-        if (!answered) break;
-      }
+      for (const hit of JSON.parse(body)) answered &&= await sendPixel(hit);
     }
-    clearTimeout(retryTimer);
     if (answered) {
       shared.stored ||= now();
-      update(() => (kept.queue = kept.queue.filter((hit) => !batch.some(({ id }) => id === hit.id))));
       retryDelay = 2000;
+      update(() => (kept.queue = kept.queue.filter((hit) => !body.includes(hit.id))));
       deliver();
     } else {
-      for (const hit of batch) sending.delete(hit.id);
-      retryDelay = Math.min(retryDelay * 2, 300000);
+      for (const hit of batch) sending[hit.id] = false;
+      if (retryDelay < 200000) retryDelay *= 2;
+      clearTimeout(retryTimer);
       retryTimer = setTimeout(flush, retryDelay * Math.random());
     }
   };
@@ -106,163 +99,153 @@
   // ---- Hits
 
   /** @type {Fields[]} Hits of this moment, which leave together. */
-  let fresh = [];
+  const fresh = [];
   /** @type {Fields[]} Custom variables by Tongji's scopes: 1 visitor, 2 visit, 3 page. */
   const scopes = [{}, {}, {}, {}];
-  /** @type {any} Truthy while hits wait for the page to get its title and content. */
-  let held;
-  /** @type {string | undefined} */
-  let user;
+  let held = 0; // nonzero while hits wait for the page to get its title and content
+  let /** @type {string} */ user;
 
   /** @param {Fields} hit */
-  const complete = ({ name, category, label, article, value, props, ...hit }) => {
+  const complete = (hit) => {
+    /** @type {HTMLElement | false | null} */
     const read = hit.type === "pageview" && document.querySelector("[data-footfall-read]");
-    const marks = read ? /** @type {HTMLElement} */ (read).dataset : {};
+    const marks = read ? read.dataset : {};
     const variables = Object.values({ ...kept.always, ...kept.visit, ...scopes[3] });
-    /** @type {Fields} */
-    const flat = {};
-    for (const [key, item] of Object.entries(Object.assign({}, ...variables, props)).slice(-100)) {
-      flat[key.slice(0, 100)] = text(item);
+    const /** @type {Fields} */ props = {};
+    for (const [name, value] of Object.entries(Object.assign({}, ...variables, hit.props)).slice(-100)) {
+      props[text(name)] = text(value);
     }
-    const number = +(text(value) || NaN);
     return {
       ...hit,
-      ...(storing && { visitor: kept.visitor, since: secondsSince(kept.first), visits: kept.visits }),
+      ...(storing && { visitor: kept.visitor, visits: kept.visits, since: secondsSince(kept.first) }),
       id: randomId(),
-      time: now(),
-      title: text(hit.title || document.title),
+      sent: now(),
       screen: `${screen.width}x${screen.height}`,
       language: navigator.language,
+      title: text(hit.title || document.title),
+      category: text(hit.category ?? marks.footfallCategory),
+      article: text(hit.article ?? marks.footfallRead),
       user,
-      name: text(name),
-      category: text(category ?? marks.footfallCategory),
-      label: text(label),
-      article: text(article ?? marks.footfallRead),
-      value: Number.isFinite(number) ? number : undefined,
-      props: flat,
+      props,
     };
   };
 
   const flush = () => {
-    const hits = fresh;
-    fresh = [];
+    const hits = fresh.splice(0);
     clearTimeout(held);
     held = 0;
     if (!allowed()) return;
-    // Saved once before the hits are made: an id that cannot be kept would be a new visitor on each page.
+    // Saved before the hits are made, since an id that cannot be kept would be a new visitor on each page.
     update(() => {
       if (hits.some((hit) => hit.type !== "leave")) {
-        if (now() - kept.last > 1800000) {
-          kept.visits++;
-          kept.visit = {};
-        }
+        if (secondsSince(kept.last) > 1800) kept = { ...kept, visits: kept.visits + 1, visit: {} };
         kept.last = now();
       }
       kept.always = { ...kept.always, ...scopes[1] };
       kept.visit = { ...kept.visit, ...scopes[2] };
     });
-    update(() => {
-      kept.queue = [...kept.queue, ...hits.map(complete)].filter((hit) => secondsSince(hit.time) < 86400).slice(-200);
-    });
+    const live = (/** @type {Fields} */ hit) => secondsSince(hit.sent) < 86400;
+    update(() => (kept.queue = [...kept.queue, ...hits.map(complete)].filter(live).slice(-200)));
     deliver();
   };
 
-  /** @param {string} type @param {Fields} [fields] */
-  const send = (type, fields) => {
+  /** Takes only the fields it knows: odd input must not cost a hit. @param {string} type @param {Fields} fields */
+  const send = (type, { title, category, article, reload, seconds, ...fields }, to = site, at = url) => {
     if (!allowed()) return;
-    fresh.push({ site, url, referrer, ...fields, type });
+    const number = +(text(fields.value) || NaN);
+    const value = number * 0 === 0 ? number : undefined;
+    const said = { name: text(fields.name), label: text(fields.label), props: { ...fields.props } };
+    fresh.push({ site: to, url: at, type, referrer, title, category, article, reload, seconds, value, ...said });
     Promise.resolve().then(() => held || attempt(flush));
-    return true;
   };
 
   // ---- Page views and visible time
 
-  /** An address without its anchor. Fragments like `#/a` and `#!/a` are routes, and stay. */
-  const route = (address = location.href) => address.replace(/#(?!!?\/.).*/, "");
+  /** An address without its origin and anchor. Fragments like `#/a` and `#!/a` are routes, and stay. */
+  const route = (address = location.href) => address.replace(/^.*?\/\/[^/]*|#(?!!?\/.).*/g, "");
   /** @param {string} address */
-  const path = (address) => route(address).replace(/^.*?\/\/[^/]*|\?[^#]*/g, "");
+  const path = (address) => address.replace(/\?[^#]*/g, "");
 
   let url = text(location.href, 2000);
   let referrer = text(document.referrer, 2000);
-  let currentRoute = route();
+  let /** @type {string | undefined} */ nextReferrer;
+  let lastRoute = route();
   let automatic = true;
-  /** @type {boolean | undefined} Whether the current view was sent. */
-  let counted;
-  /** @type {boolean | undefined} Whether the current view was asked for, until its twin has come. */
+  let counted = false;
+  /** @type {boolean | undefined} Whether the page asked for the current view, until its twin has come. */
   let asked;
-  /** @type {string | undefined} */
-  let referrerOverride;
   let shownAt = 0;
   let longRead = 0;
 
   /** Reports the time on the page so far, and starts the clock again if the page is still visible. */
-  const leave = (visible = !document.hidden) => {
+  const leave = (hidden = document.hidden) => {
     const seconds = shownAt && secondsSince(shownAt - 500);
     if (seconds && counted) send("leave", { seconds });
-    shownAt = visible ? now() : 0;
+    shownAt = hidden ? 0 : now();
   };
 
-  /** @param {string} address @param {boolean} byHand @param {Fields} [fields] */
-  const view = (address, byHand, fields) => {
+  /** @param {Fields} fields */
+  const view = (fields, byHand = false, address = location.href) => {
     // Sites that push `_trackPageview` on a route change name a page that we count too, before or after us.
-    const [ours, theirs] = (byHand ? [url, address] : [address, url]).map((it) => path(`${it}`));
-    if (counted && asked === !byHand && ours.endsWith(theirs)) {
-      asked = undefined;
-      return;
-    }
+    const ours = route(byHand ? url : address);
+    const theirs = route(byHand ? address : url);
+    if (asked === !byHand && (ours.endsWith(theirs) || path(ours).endsWith(theirs))) return (asked = undefined);
+    if (!allowed()) return (counted = false);
+    shared.onview?.(site);
     leave();
     if (counted) {
       flush();
+      held = setTimeout(flush, 300);
       referrer = url;
+      if (!byHand) scopes[3] = {};
     }
-    referrer = referrerOverride ?? referrer;
+    referrer = nextReferrer ?? referrer;
+    nextReferrer = undefined;
     url = text(address, 2000);
     asked = byHand;
-    counted = send("pageview", { ...fields, url });
-    if (counted) referrerOverride = undefined;
+    counted = true;
     shared.stored = 0;
-    // The server would drop a leave that came half an hour after the last hit.
+    send("pageview", fields);
     clearTimeout(longRead);
-    longRead = setTimeout(leave, 1500000);
+    longRead = setTimeout(leave, 1500000); // the server drops a leave that comes 30 minutes after the last hit
   };
 
-  /** @param {string} cause */
-  const onRoute = (cause) => {
-    const before = currentRoute;
-    currentRoute = route();
-    allowed();
-    if (cause === "replaceState" ? path(before) === path(currentRoute) : before === currentRoute) return;
-    if (automatic) view(location.href, false, { reload: !cause });
-    scopes[3] = {};
-    held ||= setTimeout(flush, 300);
+  /** @param {string} [method] */
+  const onRoute = (method) => {
+    const before = lastRoute;
+    lastRoute = route();
+    allowed(); // notices #footfall-off
+    const moved = method === "replaceState" ? path(before) !== path(lastRoute) : before !== lastRoute;
+    if (moved && automatic) view({ reload: !method });
   };
 
   const firstView = () => {
-    const entry = /** @type {PerformanceNavigationTiming} */ (performance.getEntriesByType("navigation")[0]);
-    if (automatic && !counted) view(location.href, false, { reload: /^(rel|b)/.test(entry?.type) });
+    if (automatic && !counted) view({ reload: performance.navigation.type > 0 });
   };
 
   // ---- Commands
 
-  /** @type {string | undefined} The site that `_setAccount` named, if it is one of ours. */
-  let account;
+  let account = site; // where later commands go
+  /** @type {Command & Fields} The command being run. Its keys name the sites that it has reached. */
+  let current;
   let started = false;
 
   /** @param {string} type @param {Fields} fields */
-  const track = (type, fields) => {
-    if (account && shared.site !== site) return; // of several snippets, one speaks for the account
-    const address = new URL(fields?.url || location.href, location.href).href;
-    if (type === "pageview" && (!account || account === site)) view(address, true, fields);
-    else send(type, { ...fields, ...(fields?.url && { url: address }), site: account || site });
+  const track = (type, fields = {}) => {
+    const address = `${new URL(fields.url || (type === "pageview" ? location.href : url), location.href)}`;
+    if (current[account] || (account !== site && shared[account])) return; // another snippet's work
+    if (account !== site) current[account] = true;
+    if (account === site && type === "pageview") view(fields, true, address);
+    else send(type, fields, account, address);
   };
-  /** @param {number} scope @param {string} key @param {string} name @param {any} value */
-  const setVariable = (scope, key, name, value) => {
+  /** @param {any} slot @param {string} name @param {any} value */
+  const setVariable = (slot, name, value, scope = 3) => {
     if (fresh[0] && !held) flush();
-    (scopes[scope] || scopes[3])[key] = { [name]: text(value) };
+    (scopes[scope] || scopes[3])[slot] = { [name]: text(value) };
   };
-  /** @param {number} scope */
-  const setProperties = (scope) => (/** @type {Fields} */ properties) => {
-    for (const name in properties) setVariable(scope, `_${name}`, name, properties[name]);
+  /** @param {number} scope @returns {(properties: Fields) => void} */
+  const setProperties = (scope) => (properties) => {
+    for (const name in properties) setVariable(name, name, properties[name], scope);
   };
   /** @param {any} given */
   const setConsent = (given) => {
@@ -275,10 +258,10 @@
     consent: setConsent,
     _setAutoTracking: setConsent,
     _setAutoPageview: (wanted) => (automatic = wanted),
-    _setAccount: (id) => (account = /^[\da-f]{12}$/.test(id) ? id : undefined),
+    _setAccount: (id) => (account = /^\w{12}$/.test(id) ? id : site), // Baidu's ids have 32 digits
     _setUserId: (id) => (user = text(id)),
-    _setReferrerOverride: (address) => (referrerOverride = text(address, 2000)),
-    _setCustomVar: (slot, name, value, scope) => setVariable(scope || 3, slot, name, value),
+    _setReferrerOverride: (address) => (nextReferrer = text(address, 2000)),
+    _setCustomVar: setVariable,
     _setUserProperty: setProperties(1),
     _setSessionProperty: setProperties(2),
     _setPageviewProperty: setProperties(3),
@@ -291,13 +274,13 @@
   /** @param {Command} command */
   const run = (command) =>
     attempt(() => {
-      const [name, ...values] = command;
+      const [name, ...values] = (current = command);
       if (/^(pageview|event|order|impression|click)$/.test(name)) track(name, values[0]);
       else commands[name](...values);
     });
 
-  /** Hears later pushes, and passes them on: Baidu's script or a second snippet may want them too. */
-  const listen = (/** @type {Command[]} */ queue) => {
+  /** Hears later pushes and passes them on, for Baidu's script or a second snippet. @param {Command[]} queue */
+  const listen = (queue) => {
     const push = queue.push;
     queue.push = (...pushed) => {
       pushed.map(run);
@@ -306,28 +289,24 @@
     return queue;
   };
 
-  /** @param {Event & {target: HTMLElement, button?: number}} event */
+  /** @param {Event & {target: Element, button?: number}} event */
   const onAction = ({ target, type, button }) => {
     if (button === 2) return;
-    const marked = /** @type {HTMLElement | null} */ (target.closest("[data-footfall-event]"));
+    const marked = target.closest("[data-footfall-event]");
     const link = target.closest("a");
     if (marked && marked.matches("form") === (type === "submit")) {
-      /** @type {Fields} */
-      const props = {};
+      const /** @type {Fields} */ marks = {};
       for (const { name, value } of marked.attributes) {
-        if (/^data-footfall-/.test(name)) props[name.slice(14)] = value;
+        if (/^data-footfall-/.test(name)) marks[name.slice(14)] = value;
       }
-      const { event, category, label, value, ...rest } = props;
-      send("event", { name: event, category, label, value, props: rest });
+      const { event: name, category, label, value, ...props } = marks;
+      send("event", { category, name, label, value, props });
     }
-    if (link && /^http/.test(link.protocol)) {
+    if (link && /^http/.test(link.href)) {
       const label = link.origin + link.pathname;
-      const file = /\.(pdf|docx?|xlsx?|pptx?|csv|epub|zip|rar|7z|t?gz|apk|exe|msi|dmg|iso|mp[34])$/i;
-      if ("downloads" in options && (link.hasAttribute("download") || file.test(link.pathname))) {
-        send("event", { name: "download", label });
-      } else if ("outbound" in options && link.host !== location.host) {
-        send("event", { name: "outbound", label });
-      }
+      const file = link.matches("[download]") || /\.(pdf|(doc|xls|ppt)x?|zip|rar|7z|gz|apk|exe|dmg)$/i.test(label);
+      if ("downloads" in options && file) send("event", { name: "download", label });
+      else if ("outbound" in options && link.host !== location.host) send("event", { name: "outbound", label });
     }
   };
 
@@ -335,22 +314,16 @@
     window._hmt ||= [];
     let hmt = listen(window._hmt);
     const early = [...Array.from(hmt), ...listen(shared)];
-    const isSetting = (/** @type {Command} */ command) => /^(_set(?!Acc)|consent)/.test(command?.[0]);
+    const isSetting = (/** @type {Command} */ command) => attempt(() => /^(_set(?!Acc)|consent)/.test(command[0]));
 
     // Baidu's script replaces `_hmt` as it runs, and its load event follows at once.
     on("load", () => hmt !== window._hmt && (hmt = listen(window._hmt)), document);
-    on("readystatechange", flush, document);
+    on("readystatechange", flush);
     on("online", flush);
-    on("popstate", () => onRoute(""));
-    on("pageshow", (event) => {
-      if (event.persisted && automatic) view(location.href, false, { reload: true });
-    });
-    for (const type of ["visibilitychange", "pagehide"]) {
-      on(type, () => {
-        leave(type !== "pagehide" && !document.hidden);
-        flush();
-      });
-    }
+    on("popstate", () => onRoute());
+    on("pageshow", (event) => event.persisted && automatic && view({ reload: true }));
+    on("pagehide", () => [leave(true), flush()]);
+    on("visibilitychange", () => [leave(), flush()]);
     for (const type of ["click", "auxclick", "submit"]) on(type, onAction);
     for (const method of /** @type {const} */ (["pushState", "replaceState"])) {
       const original = history[method];
@@ -360,7 +333,7 @@
       };
     }
 
-    held = document.readyState === "loading" && -1;
+    held = document.readyState === "loading" ? -1 : 0;
     early.filter(isSetting).map(run);
     started = true;
     firstView();
@@ -368,6 +341,6 @@
   };
 
   window.footfall = (...command) => shared.push(command);
-  if (document.prerendering) on("prerenderingchange", start, document);
+  if (document.prerendering) on("prerenderingchange", start);
   else attempt(start);
 })();
