@@ -53,7 +53,7 @@ def _ipv6(text: str) -> str:
 
 
 def _is_address(host: str) -> bool:
-    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+    return host.startswith("[") or (host.isascii() and host.rpartition(".")[2].isdigit())
 
 
 def _name(text: str) -> str:

@@ -8,9 +8,10 @@ from msgspec import Struct
 from .campaign import Campaign, read_campaign
 from .memo import Memo
 from .text import clean
-from .url import LONGEST_URL, split_path, split_url
+from .url import LONGEST_URL, pairs, split_path, split_url
 
 LONGEST_PATH = 1000
+MOST_RUNS = 200  # of escapes, between plain characters; each takes a call to decode
 
 # How WordPress, Discuz!, DedeCMS, Empire CMS, MediaWiki, Joomla, OpenCart and hand-made sites name a page.
 PAGE_PARAMETERS = frozenset(
@@ -36,7 +37,7 @@ _SESSION = re.compile(
 )
 _SIGNED_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*", re.ASCII)
 # Not `logo@2x.png`, `vue@3.4.0` or `@name@mastodon.social`.
-_EMAIL = re.compile(r"(?<![\w.+@%-])[\w.+%-]++@(?!\dx\.)(?:[\w-]++\.)++[a-zA-Z]{2,}", re.ASCII)
+_EMAIL = re.compile(r"(?<![\w.+@%-])[\w.+%-]++@(?!\dx\.)(?:[\w-]++\.)++[a-zA-Z]{2}[\w.+@%-]*", re.ASCII)
 _NESTED_PARAMETER = re.compile(r"[;?]|%2[36]")
 _PATH_AS_QUERY = re.compile(r"[\w/-]{1,100}(?:/|\.html?)", re.ASCII)  # PbootCMS and AspCms: `/?news/12.html`
 
@@ -106,9 +107,10 @@ def _query(query: str, keep: tuple[str, ...]) -> str:
         return ""
     own = {name.lower() for name in keep}
     kept = set()
-    for pair in query.split("&"):
+    for pair in pairs(query):
         name, equals, value = pair.partition("=")
-        name = _readable(name, _STAYS_ESCAPED_IN_VALUE)
+        if own:
+            name = _readable(name, _STAYS_ESCAPED_IN_VALUE)
         folded = name.lower()
         if value and (folded in own or folded in PAGE_PARAMETERS):
             value = _readable(value.replace("+", " "), _STAYS_ESCAPED_IN_VALUE)
@@ -126,7 +128,7 @@ def _readable(text: str, stays_escaped: re.Pattern[str]) -> str:
     """Decodes every escape whose character is visible and has no meaning of its own here."""
     if "%" not in text:
         return text
-    return _ESCAPES.sub(lambda run: _decode_run(run[0], stays_escaped), _STRAY.sub("%25", text))
+    return _ESCAPES.sub(lambda run: _decode_run(run[0], stays_escaped), _STRAY.sub("%25", text), MOST_RUNS)
 
 
 def _decode_run(run: str, stays_escaped: re.Pattern[str]) -> str:

@@ -8,6 +8,8 @@ from .hosts import authority_host
 from .text import clean
 
 LONGEST_URL = 8192
+MOST_PARAMETERS = 100
+ESCAPED_CHARACTER = len("%F0%9F%98%80")
 
 _URL = re.compile(r" *((?ai:https?))://([^/?#\\]*)([^?#]*)\??([^#]*)#?(.*)")
 _ESCAPES = re.compile(rb"(?:%[0-9a-fA-F]{2})+")
@@ -47,10 +49,14 @@ def split_path(text: str) -> tuple[str, str, str]:
     return path, query, fragment
 
 
+def pairs(query: str) -> list[str]:
+    return query.split("&", MOST_PARAMETERS)[:MOST_PARAMETERS] if query else []
+
+
 def parameters(query: str, fragment: str) -> dict[str, str]:
     """The non-empty values, still escaped, by lower-case name. The query's win over the fragment's."""
     found = {}
-    for pair in (f"{fragment.replace('?', '&')}&{query}" if fragment else query).split("&"):
+    for pair in pairs(fragment.replace("?", "&")) + pairs(query):
         name, _, value = pair.partition("=")
         if value:
             found[name.lower().removeprefix("amp;")] = value
@@ -59,7 +65,7 @@ def parameters(query: str, fragment: str) -> dict[str, str]:
 
 def decode_value(value: str, limit: int, declared: str = "", legacy: str = "") -> str:
     """A query value as text: in the `declared` charset, else in UTF-8 or the sender's `legacy` charset."""
-    value = value.replace("+", " ")
+    value = value[: limit * ESCAPED_CHARACTER].replace("+", " ")
     if "%" in value:
         data = _ESCAPES.sub(lambda run: unhexlify(run[0].replace(b"%", b"")), value.encode())
         value = _decode(data, _CHARSETS.get(declared.lower().replace("-", "").replace("_", ""), ""), legacy)

@@ -21,6 +21,8 @@ from footfall.enrich.page import parse_page
         ("例子。中国", "例子.中国"),
         ("XN--FSQU00A.xn--fiqs8s", "例子.中国"),
         ("ＥＸＡＭＰＬＥ.com", "example.com"),
+        ("xn--3uc", "\u0ceb"),
+        ("\u0ceb", "\u0ceb"),
         ("Straße.de", "straße.de"),
         ("xn--example-.com", "xn--example-.com"),
     ],
