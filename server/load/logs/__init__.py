@@ -1,0 +1,1 @@
+"""From nginx's and Apache's access logs to hits."""

@@ -1,0 +1,130 @@
+"""Finds the page views among a site's log lines."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date
+from enum import StrEnum
+from heapq import heappop, heappush, merge
+from operator import attrgetter
+
+from ...collect.address import Proxies, parse_address
+from ...collect.backends import CLOCK_SLACK_SECONDS, EARLIEST
+from ...collect.gate import Gate, Sender
+from ...collect.wire import Beacon
+from ...enrich.browser import identify
+from ...hit import IDLE_SECONDS, Hit, Reason, Refused
+from .file import LogFile
+from .line import Line, address_of_page, header, seconds
+
+LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
+MOST_HELD = 50_000
+TWIN_DISTANCE = 10_000  # identical lines share their second, so they are never this many page views apart
+RECEIPTS_END = date(2100, 1, 1)  # ClickHouse's clock ends in 2106; one date for all keeps them together
+
+_ASSET = re.compile(
+    r"\.(?:css|[cm]?js|map|json|wasm|xml|xsl|txt|rss|atom|webmanifest"
+    r"|png|apng|jpe?g|gif|webp|avif|heic|svgz?|ico|cur|bmp|tiff?|woff2?|[ot]tf|ttc|eot"
+    r"|mp[34]|m4[asv]|m3u8|mpd|ts|flv|webm|mov|avi|mkv|og[agv]|wav|flac|aac|vtt|swf"
+    r"|pdf|docx?|xlsx?|pptx?|csv|epub|zip|rar|7z|t?gz|bz2|xz|zst|tar|exe|msi|dmg|apk|ipa|deb|rpm|iso|bin"
+    r")(?:[;!][^/]*)?$|/\.\w|/_next/",
+    re.IGNORECASE,
+)
+
+
+class Skip(StrEnum):
+    """Why a line is no page view. The site's rules add their own `Reason`s."""
+
+    UNREADABLE = "unreadable"
+    NOT_GET = "not_get"
+    UNSUCCESSFUL = "unsuccessful"
+    ASSET = "asset"
+    BAD_TIME = "bad_time"
+    BAD_ADDRESS = "bad_address"
+
+
+class Views:
+    def __init__(self, gate: Gate, proxies: Proxies, host: str = "") -> None:
+        """`host` is for the lines that name none. It is the site's first unless given."""
+        self.skipped = Counter[str]()
+        self.behind_proxy = 0  # page views whose address is probably a proxy's
+        self._gate = gate
+        self._proxies = proxies
+        self._origin = f"https://{host}" if host else gate.home.rstrip("/")
+        self._receipt_days = (RECEIPTS_END - date(1970, 1, 1)).days - int(time.time()) // 86400
+
+    def of(self, files: Iterable[LogFile]) -> Iterator[Hit]:
+        """The hits of all files, in the order of their times. NotALog comes before the first."""
+        return in_order(merge(*map(self._hits, files), key=attrgetter("time")))
+
+    def _hits(self, file: LogFile) -> Iterator[Hit]:
+        recent: dict[int, int] = {}
+        earlier: dict[int, int] = {}
+        for text, line in file:
+            hit = self._view(line)
+            if isinstance(hit, str):
+                self.skipped[hit] += 1
+                continue
+            # The receipt is the line and which of its twins it is, so it is the same in any copy of the file.
+            key = self._gate.hash(b"line" + text.encode("latin-1"))
+            twin = recent[key] = (recent.get(key) or earlier.get(key, 0)) + 1
+            if len(recent) == TWIN_DISTANCE:
+                earlier, recent = recent, {}
+            hit.receipt = (key + twin) % (2**64 - 1) + 1
+            hit.receipt_minute = hit.time // 60
+            hit.receipt_days = self._receipt_days
+            self.behind_proxy += hit.untrusted_proxy
+            yield hit
+        self.skipped[Skip.UNREADABLE] += file.unreadable
+
+    def _view(self, line: Line) -> Hit | Skip | Reason:
+        if not line.request.startswith("GET "):
+            return Skip.NOT_GET
+        if line.status[0] != "2" and line.status != "304":
+            return Skip.UNSUCCESSFUL
+        target = line.request[4:].rsplit(" HTTP/", 1)[0]
+        if _ASSET.search(target.partition("?")[0]):
+            return Skip.ASSET
+        user_agent = line.user_agent and header(line.user_agent)
+        # The loader would drop robots too, but as refusals, and again at each import of the file.
+        if user_agent is not None and identify(user_agent) is None:
+            return Reason.ROBOT
+        try:
+            when = seconds(line.stamp)
+        except ValueError:
+            return Skip.BAD_TIME
+        if not EARLIEST <= when <= time.time() + CLOCK_SLACK_SECONDS:
+            return Skip.BAD_TIME
+
+        origin, client = self._origin, line.client
+        if line.identity != "-" and parse_address(line.identity):  # Apache's formats that begin with the host
+            origin, client = f"https://{line.client}", line.identity
+        if not parse_address(client):
+            return Skip.BAD_ADDRESS
+        forwarded = line.forwarded_for or ""
+        if forwarded == "-" or not parse_address(forwarded.rpartition(",")[2]):
+            forwarded = ""  # none, or the format has some other field here
+        address, ignored = self._proxies.resolve(client, forwarded)
+        url = address_of_page(origin + target if target.startswith("/") else target)
+        beacon = Beacon("", url, referrer=line.referrer and address_of_page(line.referrer))
+        try:
+            return self._gate.admit(beacon, Sender(address, user_agent, ignored), when)
+        except Refused as refused:
+            return refused.reason
+
+
+def in_order(hits: Iterable[Hit]) -> Iterator[Hit]:
+    """Holds each hit back until the late ones before it have come."""
+    held: list[tuple[int, int, Hit]] = []
+    previous = 0
+    for number, hit in enumerate(hits):
+        while held and (
+            held[0][0] < hit.time - LATE_SECONDS
+            or len(held) == MOST_HELD
+            or hit.time < previous - IDLE_SECONDS  # an older file begins, as in `zcat -f access.log*`
+        ):
+            yield heappop(held)[2]
+        heappush(held, (hit.time, number, hit))
+        previous = hit.time
+    yield from (hit for _, _, hit in sorted(held))
