@@ -66,7 +66,7 @@ def _run(settings: Settings, query: str, format: str, output: IO[bytes]) -> None
         with closing(connect(settings.analyst_url or settings.clickhouse_url)) as client:
             client.database = "footfall"
             with client.raw_stream(query, settings=options, transport_settings=headers) as result:
-                while piece := result.read1(1 << 20):  # type: ignore[attr-defined]
+                while piece := result.read1(1 << 20):  # type: ignore[union-attr]
                     held += piece
                     output.write(held[:-HELD_BYTES])
                     held = held[-HELD_BYTES:]

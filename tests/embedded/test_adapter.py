@@ -60,12 +60,16 @@ def test_a_large_raw_insert_is_one_part(owner, table):
         "/* FORMAT x */ insert into t (n, s) format CSV\r\n1,FORMAT CSV",
         "INSERT INTO t SETTINGS log_comment = 'FORMAT x' FORMAT Values (1, 'FORMAT CSV')",
         "INSERT INTO t SELECT 1, format FROM (SELECT 'FORMAT CSV' AS format);",
-        "INSERT INTO t SELECT 1, x FROM input('x String') FORMAT TSV\nFORMAT CSV",
     ],
 )
 def test_each_way_to_insert_works(embedded, owner, http, table, statement):
     assert http.post(embedded.clickhouse_url, content=statement).text == ""
     assert owner.query("SELECT * FROM t").result_rows == [(1, "FORMAT CSV")]
+
+
+def test_rows_for_the_input_function_are_refused_and_not_dropped(owner, table):
+    with pytest.raises(DatabaseError, match="does not support"):
+        owner.command("INSERT INTO t SELECT 1, x FROM input('x String') FORMAT TSV", data="a\n")
 
 
 @given(rows=st.binary(), comment=st.text(st.characters(codec="utf-8", exclude_characters="\n")))

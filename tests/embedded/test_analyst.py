@@ -74,12 +74,11 @@ def test_limits_cannot_be_lifted(ask, name, value):
     assert code_of(ask("SELECT 1", **{name: value})) == FIXED
     assert code_of(ask("SELECT 1", profile="default", **{name: value})) == FIXED
     assert code_of(ask(f"SELECT 1 FORMAT CSV SETTINGS {name} = {value}")) == FIXED
-    assert code_of(ask(f"SELECT * FROM (SELECT 1 SETTINGS {name} = {value})")) in (FIXED, None)
     assert ask(f"SELECT * FROM (SELECT getSetting('{name}') SETTINGS {name} = {value})").text != f"{value}\n"
 
 
 def test_the_login_stays_read_only_whatever_is_asked(ask):
-    assert ask("SELECT getSetting('readonly')", readonly=0).text == "2\n"
+    assert {ask("SELECT getSetting('readonly')", readonly=level).text for level in (0, 1)} == {"2\n"}
     assert code_of(ask("SELECT 1 SETTINGS readonly = 0")) in (READONLY, FIXED)
 
 

@@ -35,6 +35,12 @@ with services(Settings(data_dir=sys.argv[1])) as running:
 """
 
 
+@pytest.fixture(autouse=True)
+def redis_on_path(embedded, monkeypatch):
+    """One Redis program serves every install here."""
+    monkeypatch.setenv("PATH", f"{embedded.data_dir}/redis-program/bin", prepend=os.pathsep)
+
+
 @pytest.fixture
 def wanted(tmp_path):
     return Settings(data_dir=str(tmp_path / "data"))
@@ -81,7 +87,8 @@ def test_only_the_service_without_a_url_is_started(tmp_path, monkeypatch):
         }
 
 
-def test_the_last_user_stops_everything_and_the_next_run_has_the_same_urls_and_data(tmp_path):
+def test_the_last_user_stops_everything_and_the_next_run_has_the_same_urls_and_data(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
     wanted = Settings(data_dir=str(tmp_path / ("长 it's?a&b#%" * 10) / ("x" * 200)))
     with services(wanted) as first, Redis.from_url(first.redis_url) as redis:
         redis.set("key", "kept")

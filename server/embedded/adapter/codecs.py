@@ -8,12 +8,12 @@ from typing import IO, Any
 from .errors import Code, QueryError
 
 
-def _zstd(file: Any, mode: str) -> Any:
+def _zstd(file: Any, mode: Any) -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-    return zstd.ZstdFile(file, mode)  # type: ignore[arg-type]
+    return zstd.ZstdFile(file, mode)
 
 
 def _lz4(file: Any, mode: str) -> Any:

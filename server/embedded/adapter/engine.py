@@ -18,6 +18,7 @@ from chdb import _chdb
 from ..folder import write_private
 from . import analyst
 from .errors import Code, QueryError
+from .recovery import forget_uncommitted_inserts
 from .request import PIECE_BYTES, Request, whole
 from .statement import Insert, redirections, split_insert
 
@@ -39,6 +40,7 @@ class Engine:
     def __init__(self, analyst_memory_mb: int) -> None:
         for name in ("config.xml", "users.xml"):
             write_private(Path(name), Path(__file__).with_name(name).read_bytes())
+        forget_uncommitted_inserts(Path("data"))
         self._database = _chdb.open("data?config-file=config.xml")
         self._readers = ThreadPoolExecutor(CONCURRENT_READS)
         self._analysts = threading.Semaphore(analyst.CONCURRENT_QUERIES)
@@ -59,7 +61,7 @@ class Engine:
                 session.interrupt()
             time.sleep(0.02)
 
-    def run(self, request: Request, output: Output, *, as_analyst: bool) -> _chdb.query_result:
+    def run(self, request: Request, output: Output, *, as_analyst: bool) -> Any:
         """Run one statement, writing what it answers. The result holds only its statistics."""
         try:
             with self._session(request, as_analyst) as session:
@@ -72,7 +74,7 @@ class Engine:
                 if not as_analyst:
                     result = session.query(sql, request.default_format, params=request.parameters)
                     output.write(result.bytes())
-                    return result  # type: ignore[no-any-return]
+                    return result
                 if kind == "UNKNOWN":
                     _check_syntax(session, sql)
                 raise QueryError.of(Code.READONLY, "This login is read-only: send one query that only reads")
@@ -94,15 +96,20 @@ class Engine:
                 session.query(f"USE {_quote(request.database, '`')}")
             if as_analyst:
                 session.query(analyst.BEGIN_SESSION)
-            if request.settings:
-                pairs = (f"{_quote(name, '`')} = {_quote(value)}" for name, value in request.settings.items())
+            settings = dict(request.settings)
+            if as_analyst:
+                settings.pop(
+                    "readonly", None
+                )  # the query is so anyway, and the session must be able to start it
+            if settings:
+                pairs = (f"{_quote(name, '`')} = {_quote(value)}" for name, value in settings.items())
                 session.query("SET " + ", ".join(pairs))
             yield session
 
     def _read(self, session: Any, sql: bytes, request: Request, output: Output, as_analyst: bool) -> Any:
-        """Have the engine write into a pipe. Its streaming call would repeat a format's header in each block."""
+        """Have the engine write into a pipe. chdb's own streaming repeats a format's header."""
         reader, writer = os.pipe()
-        with open(reader, "rb", buffering=0) as pipe, ExitStack() as writing:
+        with os.fdopen(reader, "rb", buffering=0) as pipe, ExitStack() as writing:
             writing.callback(os.close, writer)
             sql, named_format = _redirect(session, sql, f"/dev/fd/{writer}")
             format = named_format or request.default_format
@@ -130,7 +137,8 @@ class Engine:
 
     def _look_up_content_type(self, format: str) -> str:
         found = self._ask(
-            f"SELECT content_type FROM system.formats WHERE is_output AND lower(name) = lower({_quote(format)})"
+            "SELECT content_type FROM system.formats "
+            f"WHERE is_output AND lower(name) = lower({_quote(format)})"
         )
         if not found:
             raise QueryError.of(Code.UNKNOWN_FORMAT, f"Unknown output format {format}")

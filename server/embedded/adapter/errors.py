@@ -4,6 +4,9 @@ import re
 from enum import IntEnum
 from http import HTTPStatus
 
+from ..login import ANALYST
+from .analyst import READER
+
 
 class Code(IntEnum):
     CANNOT_READ_ALL_DATA = 33
@@ -58,6 +61,7 @@ class QueryError(Exception):
     def from_engine(cls, error: Exception) -> "QueryError":
         # A message that quotes bytes which are not UTF-8 fails on its way out of chdb.
         text = error.object.decode(errors="replace") if isinstance(error, UnicodeDecodeError) else str(error)
+        text = text.replace(READER, ANALYST)
         if found := re.search(r"Code: (\d+)\. ", text):
             return cls(int(found[1]), text[found.start() :])
         return cls.of(Code.STD_EXCEPTION, text)

@@ -14,7 +14,7 @@ _LANDMARK = re.compile(
     + rb"""| '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `(?:[^`\\]|\\.)*+`
         | (?<![\w$]) \$(?P<tag>\w*)\$ .*? \$(?P=tag)\$
         | (?P<open>\() | (?P<close>\)) | (?P<end>;)
-        | (?<![\w.]) (?: (?P<values>VALUES) \b | (?P<select>SELECT) \b
+        | (?<![\w.]) (?: (?P<values>VALUES) \b | (?P<select>SELECT) \b | (?P<input>input) (?=\s*\()
                        | (?P<settings>SETTINGS) \b | FORMAT (?="""
     + _GAP
     + rb"++ (?P<format>\w+) ))",
@@ -34,10 +34,14 @@ def split_insert(sql: bytes) -> Insert | None:
     """The parts of an `INSERT … FORMAT name` that rows follow; None for any other statement."""
     if not _INSERT.match(sql):
         return None
+    takes_rows = True
     for mark, outermost in _landmarks(sql):
-        if mark["select"] or (outermost and (mark["values"] or mark["end"])):
+        # chdb refuses rows for `input()` when they are streamed, but would silently drop them otherwise.
+        if mark["select"] or mark["input"]:
+            takes_rows = bool(mark["input"])
+        if outermost and (mark["values"] or mark["end"]):
             break
-        if outermost and mark["format"]:
+        if outermost and mark["format"] and takes_rows:
             gap = _BEFORE_ROWS.match(sql, mark.end("format"))
             assert gap
             return Insert(sql[: mark.start()], mark["format"].decode(), sql[gap.end() :])
