@@ -102,7 +102,7 @@ def _text(data: bytes) -> str:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
         for row in reader:
             yield reader.line_num, [cell.strip() for cell in row]
@@ -139,6 +139,8 @@ def _header(row: list[str]) -> _Columns | None:
 def _entry(row: list[str], columns: _Columns) -> tuple[str, int, int] | None:
     """The page, its views and its visitors; None for a blank row, a note or the header again."""
     page, views, visitors = (row[at] if at is not None and at < len(row) else "" for at in columns[:3])
+    if "\n/" in page or "\nhttp" in page:
+        raise BadSheet("several rows have run into one cell. Is a quotation mark left open above?")
     if not views:
         if page.startswith(("/", "http://", "https://")):
             raise BadSheet(f"{_shown(page)} has no number of views. Give it one, if only 0.")
@@ -147,7 +149,7 @@ def _entry(row: list[str], columns: _Columns) -> tuple[str, int, int] | None:
         return None
     counts = _count(views), 0 if visitors in ("", "-", "--") else _count(visitors)
     if any(row[columns.width :]):
-        raise BadSheet('it has more cells than a header names. Name them, or put "1,234" in quotes.')
+        raise BadSheet('it has more cells than are named. Add a header for them, or put "1,234" in quotes.')
     if counts[1] > counts[0]:
         raise BadSheet(f'{visitors} visitors cannot make {views} views. Write 1234 or "1,234", with quotes.')
     return page, *counts
@@ -170,8 +172,6 @@ def _path(page: str, site: Site) -> str:
 
 
 def _is_page(cell: str) -> bool:
-    if "\n" in cell or "\r" in cell:  # an open quotation mark has swallowed the next rows
-        return False
     return cell.startswith(("/", "http://", "https://")) or ("/" in cell and " " not in cell)
 
 

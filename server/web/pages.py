@@ -3,6 +3,8 @@
 from importlib.resources import files
 from typing import Any
 
+from starlette.middleware import Middleware
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
@@ -30,11 +32,12 @@ class _Files(StaticFiles):
 def routes() -> list[BaseRoute]:
     static = files("footfall.static")
     html = (static / "dashboard" / "index.html").read_text("utf-8")
+    around_files = [*COMPRESSED, Middleware(ExceptionMiddleware)]  # StaticFiles raises its 404
     return [
         *(_page(path, html, _NO_FRAMES) for path in PAGES),
         _page(SHARED_PAGE, html, {"Content-Security-Policy": _POLICY}),
         *(
-            Mount(f"/static/{folder}", _Files(directory=str(static / folder)), middleware=COMPRESSED)
+            Mount(f"/static/{folder}", _Files(directory=str(static / folder)), middleware=around_files)
             for folder in ("dashboard", "vendor")
         ),
     ]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from ..counters.endpoints import MAX_ITEMS
 from ..hit import Reason
 from ..reports.dimensions import DIMENSIONS
 from ..reports.metrics import METRICS
@@ -62,6 +63,13 @@ REPORT = {
     **_paging(MAX_ROWS),
     **LANGUAGE,
 }
+COUNTS = {
+    "site": _parameter("The site's id.") | {"required": True},
+    "page": _parameter("A path or a URL.", type="array", items={"type": "string"}, maxItems=MAX_ITEMS),
+    "article": _parameter("An article's id.", type="array", items={"type": "string"}, maxItems=MAX_ITEMS),
+    "viewing": _parameter("1 adds the reader's own view to the first page and the site.", enum=["0", "1"]),
+    "new": _parameter("1 adds the reader to the site's visitors.", enum=["0", "1"]),
+}
 
 
 class Error(Struct):
@@ -109,6 +117,17 @@ class FunnelStep(Struct):
 
 class FunnelReport(Struct):
     steps: list[FunnelStep]
+
+
+class RefusedRow(Struct):
+    index: int
+    reason: Reason
+    error: str
+
+
+class Receipt(Struct):
+    accepted: int
+    refused: list[RefusedRow]
 
 
 class RefusedHits(Struct):
