@@ -16,6 +16,7 @@ class Running(Struct, frozen=True):
     moves: str
     before: str
     order: str
+    first: str = "action = 1"  # the move that replaces nothing
 
 
 class Dimension(Struct, frozen=True):
@@ -37,7 +38,7 @@ class Dimension(Struct, frozen=True):
     order: tuple[str, ...] = ()  # the values, where the alphabet would sort them wrongly
     running: Running | None = None
     summary: tuple[str, ...] | None = None  # summarized, with these distinct counts beside the sums
-    within: str = ""  # a broader dimension that its summary can be combined with
+    within: str = ""  # a broader dimension that the same summary answers for, alone or with this one
 
 
 VISITORS = ("visitors",)
@@ -45,21 +46,21 @@ AUDIENCE = ("visitors", "new_visitors", "ips")
 REACH = ("visitors", "visits")
 
 
-def _column(name: str, zh: str, en: str, definition: str, kind: Kind = "visit", **traits: Any) -> Dimension:
-    return Dimension(name, zh, en, definition, kind, name, **traits)
+def _column(name: str, zh: str, en: str, definition: str, kind: Kind = "visit", **rest: Any) -> Dimension:
+    return Dimension(name, zh, en, definition, kind, name, **rest)
 
 
 def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
     """The `sql` and `order` of a number cut into bands, such as 1, 2..4 and 5+. (Excel takes 2-4 for a date.)"""
     ends = list(zip(starts, (start - 1 for start in starts[1:]), strict=False))
     names = [f"{low}" if low == high else f"{low}..{high}" for low, high in ends] + [f"{starts[-1]}+"]
-    band = f"roundDown(toInt64({number}), {list(starts)})"
-    return {"sql": f"transform({band}, {list(starts)}, {names}, '')", "order": tuple(names)}
+    sql = f"transform(roundDown({number}, {list(starts)}), {list(starts)}, {names}, '')"
+    return {"sql": sql, "order": tuple(names)}
 
 
 _DEPTHS = (0, 1, 2, 3, 4, 5, 11, 21)
 _DURATIONS = (0, 10, 30, 60, 180, 600, 1800)
-_TURNS_PAGE = "step > 0 OR action = 1"
+_CAMPAIGN: dict[str, Any] = {"sparse": True, "summary": VISITORS}
 _EVENT: dict[str, Any] = {"types": ("event",)}
 _ARTICLE: dict[str, Any] = {"types": ("pageview", "impression", "click"), "domain": "article != ''"}
 
@@ -79,13 +80,12 @@ _ALL = (
     Dimension("path", "受访页面", "Page", "The page's readable path, with the parameters that name it.",
               "page", "$page", many=True, summary=REACH),
     Dimension("directory", "受访目录", "Directory", "The path's first folder, such as `/blog/`, or `/`.",
-              "page", "concat('/', extract($page, '^/([^/?#]*/)'))", summary=REACH),
-    _column("title", "页面标题", "Title", "The page's title.", "page", many=True, summary=()),
+              "page", "concat('/', extract($page, '^/([^/?#]*/)'))"),
+    _column("title", "页面标题", "Title", "The page's title.", "page", many=True),
     _column("entry_page", "入口页面", "Entry page", "The path on which the visit began.",
             many=True, summary=VISITORS),
     Dimension("exit_page", "退出页面", "Exit page", "The path of the visit's last page view.", "outcome",
-              "if(step > 0, path, '')", running=Running(_TURNS_PAGE, "previous_page", "step"),
-              many=True, summary=()),
+              "path", running=Running("step > 0", "previous_page", "step", "step = 1"), many=True),
     _column("previous_page", "上游页面", "Previous page",
             "The path viewed before this page view; empty on a visit's first.", "hit",
             types=("pageview",), many=True),
@@ -93,21 +93,20 @@ _ALL = (
             "The path viewed after this page view; empty on a visit's last.", "hit", types=("pageview",)),
 
     _column("channel", "来源类型", "Channel",
-            "`direct`, `search`, `social`, `ai`, `email`, `paid` or `link`.", summary=AUDIENCE),
+            "`direct`, `search`, `social`, `ai`, `email`, `paid` or `link`."),
     _column("source", "来源", "Source", "The engine, platform, campaign source or host that sent the visit.",
             summary=AUDIENCE, within="channel"),
     _column("referrer", "来源页面", "Referring page", "The outside page that sent the visit.",
-            many=True, summary=VISITORS, within="channel"),
+            sparse=True, many=True, summary=VISITORS, within="channel"),
     _column("keyword", "搜索词", "Search words", "The search words; empty where none were provided.",
             many=True, summary=VISITORS, within="channel"),
-    _column("utm_source", "推广来源", "Campaign source", "`hmsr` or `utm_source`.", summary=VISITORS),
-    _column("utm_medium", "推广媒介", "Campaign medium", "`hmpl` or `utm_medium`.", summary=VISITORS),
-    _column("utm_campaign", "推广计划", "Campaign", "`hmcu` or `utm_campaign`.", summary=VISITORS),
-    _column("utm_term", "推广关键词", "Campaign term", "`hmkw` or `utm_term`.", summary=VISITORS),
-    _column("utm_content", "推广创意", "Campaign content", "`hmci` or `utm_content`.", summary=VISITORS),
+    _column("utm_source", "推广来源", "Campaign source", "`hmsr` or `utm_source`.", **_CAMPAIGN),
+    _column("utm_medium", "推广媒介", "Campaign medium", "`hmpl` or `utm_medium`.", **_CAMPAIGN),
+    _column("utm_campaign", "推广计划", "Campaign", "`hmcu` or `utm_campaign`.", **_CAMPAIGN),
+    _column("utm_term", "推广关键词", "Campaign term", "`hmkw` or `utm_term`.", **_CAMPAIGN),
+    _column("utm_content", "推广创意", "Campaign content", "`hmci` or `utm_content`.", **_CAMPAIGN),
 
-    _column("country", "国家/地区", "Country/Region", "The ISO 3166-1 code of where the visit began.",
-            summary=AUDIENCE),
+    _column("country", "国家/地区", "Country/Region", "The ISO 3166-1 code of where the visit began."),
     _column("province", "省份", "Province", "The ISO 3166-2 code where one is known, else a name.",
             summary=AUDIENCE, within="country"),
     _column("city", "城市", "City", "The city's name.", summary=VISITORS, within="province"),
@@ -115,23 +114,24 @@ _ALL = (
 
     _column("browser", "浏览器", "Browser", "The browser or app.", summary=AUDIENCE),
     _column("browser_version", "浏览器版本", "Browser version", "The browser's major version."),
-    _column("os", "操作系统", "System", "The operating system.", summary=AUDIENCE),
-    _column("device", "设备类型", "Device", "`desktop`, `phone` or `tablet`.", summary=AUDIENCE),
+    _column("os", "操作系统", "System", "The operating system.", summary=AUDIENCE, within="device"),
+    _column("device", "设备类型", "Device", "`desktop`, `phone` or `tablet`."),
     _column("screen", "屏幕分辨率", "Screen", "Width and height in CSS pixels.", summary=VISITORS),
     _column("language", "语言", "Language", "The browser's language tag.", summary=VISITORS),
 
     Dimension("visitor_type", "新老访客", "New or returning",
               "`new` if the visitor was first seen on the day the visit began, else `returning`.", "visit",
-              "if(is_new, 'new', 'returning')", order=("new", "returning"), summary=AUDIENCE),
+              "if(is_new, 'new', 'returning')", order=("new", "returning")),
     Dimension("depth", "访问页数", "Pages in the visit", "The visit's page views, in bands.", "outcome",
               **_bands("step", _DEPTHS), summary=(),
-              running=Running(_TURNS_PAGE, _bands("step - 1", _DEPTHS)["sql"], "step")),
+              running=Running("step > 0 OR action = 1", _bands("step - 1", _DEPTHS)["sql"], "step")),
     Dimension("duration", "访问时长", "Length of the visit", "The visit's seconds, in bands.", "outcome",
               **_bands("visit_seconds", _DURATIONS), summary=(),
               running=Running("seconds > 0 OR action = 1",
                               _bands("visit_seconds - seconds", _DURATIONS)["sql"], "visit_seconds")),
     Dimension("frequency", "访问频次", "Visit count", "Which visit of its visitor this is, in bands.",
-              "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=VISITORS),
+              "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=AUDIENCE,
+              within="visitor_type"),
 
     _column("type", "类型", "Hit type", "`pageview`, `event`, `order`, `impression`, `click` or `call`.",
             "hit"),

@@ -67,12 +67,12 @@ class Measure(Struct, frozen=True):
         return self.function == "sum" or self.stored in summary.summary
 
 
-def _count(name: str, type: str, also: str = "1", value: str = "1") -> Measure:
-    return Measure(name, HIT, f"type = '{type}' AND {also}", value, type=type)
+def _count(name: str, type: str, also: str = "", value: str = "1") -> Measure:
+    return Measure(name, HIT, f"type = '{type}'{also and ' AND '}{also}", value, type=type)
 
 
 def _call_time(name: str, level: float) -> Measure:
-    where, value = "type = 'call' AND value IS NOT NULL", "toFloat32(ifNull(value, 0))"
+    where, value = "type = 'call' AND value IS NOT NULL", "ifNull(value, 0)"
     return Measure(name, HIT, where, value, "quantileBFloat16", "call", column="call_times", level=level)
 
 
@@ -99,7 +99,8 @@ _ALL = (
     Measure("visits", VIEWED, "action > 0", "visit", "uniqCombined64"),
     Measure("visit_actions", VIEWED, "action > 0"),
     Measure("entries", ENTRY, "opens AND action = 1"),
-    Measure("bounces", ENTRY, "step IN (1, 2)", "if(step = 1, 1, -1)"),
+    Measure("first_views", ENTRY, "step = 1"),
+    Measure("second_views", ENTRY, "step = 2"),
     Measure("entry_seconds", ENTRY, "seconds > 0", "seconds"),
     Measure("entry_views", ENTRY, "step > 0"),
     Measure("views", VIEWED, "step > 0", type="pageview"),
@@ -110,7 +111,7 @@ _ALL = (
     Measure("dwell_seconds", VIEWED, "step > 0", "dwell", type="pageview", summarized=False),
     # A visit moves from value to value of an outcome, so the visits that stayed are those in less those out.
     Measure("moves_in", AFTER, "1"),
-    Measure("moves_out", BEFORE, "action != 1"),
+    Measure("moves_out", BEFORE, "1"),
 )
 
 MEASURES = {measure.name: measure for measure in _ALL}

@@ -51,7 +51,7 @@ _ALL = (
     Metric("new_visitors", "新访客数", "New visitors",
            "Visitors first seen on the day their visit began.", "$new_visitors"),
     Metric("bounce_rate", "跳出率", "Bounce rate", "The share of visits with exactly one page view.",
-           "$bounces", "$entries", "ratio"),
+           "$first_views - $second_views", "$entries", "ratio"),
     Metric("visit_duration", "平均访问时长", "Visit duration",
            "Mean seconds of a visit, with the time its last page was visible.",
            "$entry_seconds", "$entries", "seconds"),

@@ -58,6 +58,12 @@ class Question(Struct, frozen=True):
     def dimensions(self) -> tuple[Dimension, ...]:
         return (*self.by, *(each.dimension for each in self.filters))
 
+    def skips_empty(self, sparse: Dimension) -> bool:
+        """Whether hits with no value of the dimension are sure to be left out."""
+        narrowing = (each for each in self.filters if each.dimension == sparse and each.operator != "!=")
+        texts = (each.text if isinstance(each.text, tuple) else (each.text,) for each in narrowing)
+        return sparse in self.by or any(map(all, texts))
+
 
 class Parameters:
     """A query string's pairs. Of a repeated name the last counts, but every `filter` does."""

@@ -61,7 +61,7 @@ class Rows:
 
     def scan(self, measure: Measure) -> Scan:
         """The rows that pass the filters as the measure sees them, on any day nearby, and their keys."""
-        bind, anchor = self._bind, measure.anchor
+        anchor = measure.anchor
         own = [each for each in self._question.dimensions if measure.reads(each)]
         where = [self._nearby, *self._conditions(own, anchor)]
         keys = {each: self._key(each, anchor) for each in own}
@@ -96,7 +96,7 @@ class Rows:
     def _conditions(self, dimensions: Sequence[Dimension], anchor: Anchor) -> list[str]:
         filters = [each for each in self._filters if each.dimension in dimensions]
         tests = [passes(each, read(each.dimension, anchor, self._bind), self._bind) for each in filters]
-        return [*map(domain, dimensions), *tests]
+        return [*(domain(each, anchor) for each in dimensions), *tests]
 
     def _around(self, *conditions: str) -> str:
         """Conditions for a look at the other rows of the visits in question."""

@@ -14,7 +14,7 @@ Value = str | tuple[str, ...] | date
 
 
 class Bindings:
-    """The parameters of one query. Equal values share a placeholder, so equal pieces of SQL are equal text."""
+    """The parameters of one query. Equal values share a placeholder, so that equal SQL is equal text."""
 
     def __init__(self) -> None:
         self._names: dict[Value, str] = {}
@@ -44,10 +44,10 @@ def read(dimension: Dimension, anchor: Anchor, bind: Bindings) -> str:
     return Template(sql).substitute(day=anchor.day, time=anchor.time, page=anchor.page, name=name)
 
 
-def domain(dimension: Dimension) -> str:
+def domain(dimension: Dimension, anchor: Anchor) -> str:
     """Which rows have the dimension at all; empty if every row does."""
-    if dimension.running:
-        return dimension.running.moves
+    if running := dimension.running:
+        return f"({running.moves}) AND NOT ({running.first})" if anchor == BEFORE else running.moves
     types = f"type IN {list(dimension.types)}" if dimension.types else ""
     return " AND ".join(filter(None, (types, dimension.domain)))
 

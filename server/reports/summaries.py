@@ -1,6 +1,8 @@
 """The daily summaries: the view that fills them, and how a measure is counted from them."""
 
+from collections import Counter, defaultdict
 from hashlib import sha256
+from typing import NamedTuple
 
 from clickhouse_connect.driver import Client
 
@@ -12,28 +14,29 @@ from .question import Question
 from .scans import Count, Scan
 from .sql import Bindings, domain, every, passes, read
 
-_HOURS = DIMENSIONS["hour_of_day"]
 _SUMMARIES = (WHOLE_SITE, *(each for each in DIMENSIONS.values() if each.summary is not None))
 _STORED = {each.stored: each for each in MEASURES.values() if each.summarized}
-_ROW = Anchor("summary", "day", "toDateTime(day, 'UTC') + toUInt8OrZero(value) * 3600")
+_ROW = Anchor("summary", "day", "toDateTime(day, 'UTC') + toUInt8OrZero(value) * 3600", "value")
+# A visit's exit page moves with each page view, and the pages' summary has counted those already.
+_EXITS = {"moves_in": MEASURES["views"], "moves_out": MEASURES["onward_views"]}
 
 
 def count_summaries(question: Question, measure: Measure, bind: Bindings) -> Count | None:
     """None if no summary holds the measure by all of the question's dimensions."""
-    wanted = {
-        _HOURS.name if each.seconds == HOUR else each.name
-        for each in question.dimensions
-        if each.seconds != DAY
-    }
+    if not all(map(measure.reads, question.dimensions)):
+        return None
+    wanted = {_home(each) for each in question.dimensions if each.seconds != DAY}
+    if DIMENSIONS["exit_page"] in question.dimensions:
+        measure = _EXITS[measure.stored]
     fitting = (each for each in _SUMMARIES if wanted <= {each.name, each.within} and measure.is_in(each))
-    summary = min(fitting, key=lambda each: each.name not in (wanted or {""}), default=None)
+    summary = next((each for each in fitting if not each.sparse or question.skips_empty(each)), None)
     if summary is None:
         return None
 
     def value(dimension: Dimension) -> str:
-        if dimension.kind == "time":
+        if dimension.kind == "time" or "$page" in dimension.sql:
             return read(dimension, _ROW, bind)
-        return "value" if dimension == summary else "within"
+        return "within" if dimension.name == summary.within else "value"
 
     where = [
         f"site = {bind(question.site.id)} AND dimension = '{summary.name}'",
@@ -42,6 +45,13 @@ def count_summaries(question: Question, measure: Measure, bind: Bindings) -> Cou
     ]
     scan = Scan("footfall.summaries", every(where), tuple(map(value, question.by)), reads_hits=False)
     return Count(scan, measure.aggregate("" if measure.function == "sum" else "Merge", measure.stored))
+
+
+def _home(dimension: Dimension) -> str:
+    """The dimension from whose values this one's follow."""
+    if dimension.seconds == HOUR:
+        return "hour_of_day"
+    return "path" if dimension.name in ("directory", "exit_page") else dimension.name
 
 
 def install_views(client: Client, settings: Settings) -> None:
@@ -60,42 +70,55 @@ def install_views(client: Client, settings: Settings) -> None:
 
 
 def _select() -> str:
-    """Each hit is copied once for each cell that it adds to: a summary's value, as some measures read it."""
-    bind = Bindings()
-    cells: dict[tuple[str, str, str, str], int] = {}
-    for summary in _SUMMARIES:
-        for bit, measure in enumerate(_STORED.values()):
-            if measure.is_in(summary):
-                value = f"toString({read(summary, measure.anchor, bind)})"
-                within = read(DIMENSIONS[summary.within], measure.anchor, bind) if summary.within else "''"
-                cell = (f"'{summary.name}'", value, f"toString({within})", domain(summary))
-                cells[cell] = cells.get(cell, 0) | 1 << bit
-    names, values, withins, domains = zip(*cells, strict=True)
-    masks = [f"if({rows or 1}, {mask}, 0)" for rows, mask in zip(domains, cells.values(), strict=True)]
+    """Each hit is copied to each cell that it adds to, with a bit for each measure that counts it there."""
+    bits = {measure: 1 << place for place, measure in enumerate(_STORED.values())}
+    masks: Counter[_Cell] = Counter()
+    tests: dict[str, Counter[str]] = defaultdict(Counter)
+    for measure, bit in bits.items():
+        tests[measure.anchor.day][measure.where] += bit
+        masks.update({_cell(each, measure.anchor): bit for each in _SUMMARIES if measure.is_in(each)})
     counted = " + ".join(
-        f"if({each.anchor.day} = cell_day AND {each.where}, {1 << bit}, 0)"
-        for bit, each in enumerate(_STORED.values())
+        f"({day} = cell_day) * ({' + '.join(f'({where}) * {mask}' for where, mask in wheres.items())})"
+        for day, wheres in tests.items()
     )
-    inputs = "".join(f", {each.value} AS in_{name}" for name, each in _STORED.items() if each.value != "1")
-    aggregates = ", ".join(_aggregate(each, bit) for bit, each in enumerate(_STORED.values()))
+    cell_masks = (f"({cell.rows}) * {mask}" if cell.rows else str(mask) for cell, mask in masks.items())
+    inputs = {value: f"in{place}" for place, value in enumerate(dict.fromkeys(each.value for each in bits))}
+    aggregates = (_aggregate(each, inputs[each.value], bit) for each, bit in bits.items())
     return f"""
-        SELECT site, cell_name AS dimension, cell_value AS value, cell_within AS within, cell_day AS day,
-            {aggregates}
+        SELECT site, {[cell.dimension for cell in masks]}[cell] AS dimension, cell_value AS value,
+            cell_within AS within, cell_day AS day, {", ".join(aggregates)}
         FROM (
-            SELECT site, cell_day, toUInt32({counted}) AS counted{inputs},
-                [{", ".join(values)}] AS cell_values, [{", ".join(withins)}] AS cell_withins,
-                [{", ".join(masks)}] AS cell_masks
+            SELECT site, cell_day, toUInt32({counted}) AS counted,
+                {", ".join(f"{value} AS {name}" for value, name in inputs.items())},
+                [{", ".join(cell.value for cell in masks)}] AS cell_values,
+                [{", ".join(cell.within for cell in masks)}] AS cell_withins,
+                CAST([{", ".join(cell_masks)}], 'Array(UInt32)') AS cell_masks
             FROM footfall.hits ARRAY JOIN if(day = visit_day, [day], [day, visit_day]) AS cell_day
         )
-        ARRAY JOIN [{", ".join(names)}] AS cell_name, cell_values AS cell_value, cell_withins AS cell_within,
-            cell_masks AS cell_mask
+        ARRAY JOIN {list(range(1, len(masks) + 1))} AS cell, cell_values AS cell_value,
+            cell_withins AS cell_within, cell_masks AS cell_mask
         WHERE (bitAnd(counted, cell_mask) AS bits) != 0
-        GROUP BY site, cell_name, cell_value, cell_within, cell_day"""
+        GROUP BY site, cell, cell_value, cell_within, cell_day"""
 
 
-def _aggregate(measure: Measure, bit: int) -> str:
-    name, counts = measure.stored, f"bitTest(bits, {bit})"
+def _aggregate(measure: Measure, value: str, bit: int) -> str:
+    counts = f"bitAnd(bits, {bit}) != 0"
     if measure.value == "1":
-        return f"countIf({counts}) AS {name}"
-    state = "If" if measure.function == "sum" else "StateIf"
-    return f"{measure.function}{state}(in_{name}, {counts}) AS {name}"
+        return f"countIf({counts}) AS {measure.stored}"
+    state = "" if measure.function == "sum" else "State"
+    return f"{measure.function}{state}If({value}, {counts}) AS {measure.stored}"
+
+
+class _Cell(NamedTuple):
+    dimension: str
+    value: str
+    within: str
+    rows: str  # which hits have a value
+
+
+def _cell(summary: Dimension, anchor: Anchor) -> _Cell:
+    bind = Bindings()
+    value = read(summary, anchor, bind)
+    within = read(DIMENSIONS[summary.within], anchor, bind) if summary.within else "''"
+    rows = f"{value} != ''" if summary.sparse else domain(summary, anchor)
+    return _Cell(summary.name, f"toString({value})" if summary.seconds else value, within, rows)

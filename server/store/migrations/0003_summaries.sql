@@ -17,22 +17,23 @@ CREATE TABLE IF NOT EXISTS footfall.summaries $on_cluster (
     errors SimpleAggregateFunction(sum, Int64) COMMENT 'Calls with a status of 400 or more',
     visit_actions SimpleAggregateFunction(sum, Int64) COMMENT 'The actions, dated by their visit''s start',
     entries SimpleAggregateFunction(sum, Int64) COMMENT 'Visits; for a page, those that began on it',
-    bounces SimpleAggregateFunction(sum, Int64) COMMENT 'Of the entries, those with one page view',
+    first_views SimpleAggregateFunction(sum, Int64) COMMENT 'Of the entries, those with a page view',
+    second_views SimpleAggregateFunction(sum, Int64) COMMENT 'Of the entries, those with a second; the rest of first_views bounced',
     entry_seconds SimpleAggregateFunction(sum, Int64) COMMENT 'The seconds of those visits',
     entry_views SimpleAggregateFunction(sum, Int64) COMMENT 'The page views of those visits',
     views SimpleAggregateFunction(sum, Int64) COMMENT 'Page views, dated by their visit''s start',
     onward_views SimpleAggregateFunction(sum, Int64) COMMENT 'Of the views, those that another followed',
     page_seconds SimpleAggregateFunction(sum, Int64) COMMENT 'The seconds spent on the views',
-    moves_in SimpleAggregateFunction(sum, Int64) COMMENT 'For exit_page, depth and duration: times a visit took this value',
+    moves_in SimpleAggregateFunction(sum, Int64) COMMENT 'For depth and duration: times a visit took this value',
     moves_out SimpleAggregateFunction(sum, Int64) COMMENT 'Times a visit left it again',
     visitors AggregateFunction(uniqCombined64, UInt64) COMMENT 'Distinct visitors; read with uniqCombined64Merge',
     new_visitors AggregateFunction(uniqCombined64, UInt64) COMMENT 'Distinct new visitors',
     ips AggregateFunction(uniqCombined64, UInt64) COMMENT 'Distinct addresses',
     visits AggregateFunction(uniqCombined64, UInt64) COMMENT 'Distinct visits that included a page or an event',
-    call_times AggregateFunction(quantileBFloat16, Float32) COMMENT 'The calls'' milliseconds; read with quantileBFloat16Merge'
+    call_times AggregateFunction(quantileBFloat16, Float64) COMMENT 'The calls'' milliseconds; read with quantileBFloat16Merge'
 )
 ENGINE = ${replicated}AggregatingMergeTree
 PARTITION BY toYYYYMM(day)
 ORDER BY (site, dimension, value, within, day)
-SETTINGS index_granularity = 512, $durable
+SETTINGS index_granularity = 512, min_rows_for_wide_part = 100000, $durable
 COMMENT 'Daily figures by one dimension, kept for good. Add up the rows: they are merged in the background.';

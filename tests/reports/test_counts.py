@@ -1,0 +1,174 @@
+"""Random traffic through the real pipeline: every report equals a plain count."""
+
+import os
+from datetime import timedelta
+from random import Random
+
+import pytest
+from msgspec.structs import replace
+
+from footfall.reports import BadQuestion, report
+from footfall.reports.dimensions import DIMENSIONS
+from footfall.reports.metrics import METRICS
+from footfall.reports.periods import clock
+from footfall.reports.query import build
+from footfall.reports.question import OPERATORS, Parameters
+from footfall.reports.reader import fetch
+from footfall.sites import Site
+from tests.reports import by_hand, traffic
+
+SEED = os.environ.get("TRAFFIC_SEED", "1")
+NAMES = [*DIMENSIONS, "prop:plan"]
+OF_CALLS = ["calls", "errors", "p50", "p95"]
+NOT_OF_CALLS = {"exit_page", "depth", "duration", "goal", *by_hand.ONLY_ON} - {"interface"}
+CORE = ["pageviews", "visitors", "visits"]
+
+
+class World:
+    def __init__(self, install, admit, feed, days_ago):
+        random = Random(SEED)
+        site = Site(name="Random", hosts=("example.com", "m.example.com"), goals=traffic.GOALS)
+        self.install, self.site = install, install.save_site(site)
+        self.start = clock(site).date() - timedelta(days_ago)
+        self.hits = traffic.make(random, self.site, admit, self.start)
+        for at in range(0, len(self.hits), 70):
+            feed(self.site, *(hit.sent for hit in self.hits[at : at + 70]))
+
+    def filter(self, random, name):
+        value = random.choice([value for hit in self.hits for value in by_hand.values(name, hit)])
+        other = random.choice([value for hit in self.hits for value in by_hand.values(name, hit)])
+        operator = random.choice(list(OPERATORS))
+        return (
+            name,
+            operator,
+            {"=@": value[1:].upper(), "=^": value[:-1], "=|": f"{value}|{other}"}.get(operator, value),
+        )
+
+    def check(self, random, by, filters, metrics=None, *, hits_alone=False):
+        first, last = (self.start + timedelta(day) for day in random.choice(((0, 3), (0, 0), (1, 1), (1, 2))))
+        metrics = metrics or meaningful(by, filters)
+        params = [
+            ("from", str(first)),
+            ("to", str(last)),
+            ("by", ",".join(by)),
+            ("metrics", ",".join(metrics)),
+        ]
+        params += [("filter", "".join(each)) for each in filters] + [("limit", "100000"), ("totals", "0")]
+        if hits_alone:
+            query = build(Parameters(params).question(self.site), summaries=False)
+            rows = [dict(zip(by + metrics, row, strict=True)) for row in fetch(self.install, query)]
+        else:
+            answer = report(self.install, self.site, params)
+            rows = answer["rows"] if by else [answer["totals"]]
+        found = {tuple(str(row[name]) for name in by): row for row in rows}
+        assert len(found) == len(rows)
+        expected = by_hand.rows(self.hits, first, last, filters, by)
+        assert nonzero(found, metrics) == pytest.approx(nonzero(expected, metrics), abs=1e-6), params
+
+
+def meaningful(by, filters):
+    names = {*by, *(name for name, _, _ in filters)}
+    if "interface" in names:
+        return OF_CALLS
+    with_goal = "goal" in by or any(name == "goal" and operator != "!=" for name, operator, _ in filters)
+    return [
+        name
+        for name, metric in METRICS.items()
+        if (with_goal or not metric.needs_goal) and not (name in OF_CALLS and names & NOT_OF_CALLS)
+    ]
+
+
+def nonzero(rows, metrics):
+    return {(key, name): row[name] for key, row in rows.items() for name in metrics if row[name]}
+
+
+def companion(random, name):
+    """Another dimension, which has a meaning beside this one."""
+    banned = NOT_OF_CALLS if name == "interface" else {"interface"} if name in NOT_OF_CALLS else set()
+    return random.choice([other for other in NAMES if other != name and other not in banned])
+
+
+@pytest.fixture(scope="module")
+def recent(install, admit, feed):
+    return World(install, admit, feed, days_ago=6)
+
+
+@pytest.fixture(scope="module")
+def expired(install, admit, feed):
+    """Traffic of which only the summaries are left."""
+    world = World(install, admit, feed, days_ago=400)
+    install.clickhouse.command("ALTER TABLE footfall.hits MATERIALIZE TTL", settings={"mutations_sync": 1})
+    assert not install.clickhouse.query(
+        "SELECT 1 FROM footfall.hits WHERE site = %s", [world.site.id]
+    ).result_rows
+    return world
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_metric_by_a_dimension_equals_a_plain_count_from_either_table(recent, name):
+    random = Random(SEED + name)
+    recent.check(random, [name], [])
+    recent.check(random, [name], [], hits_alone=True)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_metric_under_a_filter_equals_a_plain_count(recent, name):
+    random = Random(SEED + name)
+    recent.check(random, [], [recent.filter(random, name)])
+    recent.check(random, [companion(random, name)], [recent.filter(random, name)])
+
+
+@pytest.mark.parametrize("round", range(20))
+def test_two_breakdowns_under_two_filters_equal_a_plain_count(recent, round):
+    random = Random(f"{SEED} {round}")
+    names = [name for name in NAMES if name != "interface"]
+    by = random.sample(names, 2)
+    filters = [recent.filter(random, name) for name in random.sample(names + by * 5, 2)]
+    recent.check(random, by, filters, random.sample(meaningful(by, filters), 8))
+
+
+@pytest.mark.parametrize(
+    "name", ["day", "month", "hour", "path", "directory", "entry_page", "source", "city", "os"]
+)
+def test_last_years_trend_and_top_lists_answer_from_the_summaries(expired, name):
+    random = Random(SEED + name)
+    expired.check(random, [name], [], [*CORE, "bounce_rate", "visit_duration", "exit_rate", "revenue"])
+    expired.check(random, ["week"], [expired.filter(random, name)], CORE)
+
+
+@pytest.mark.parametrize(
+    "by", ["exit_page", "depth", "duration", "source,channel", "city,province", "day,event"]
+)
+def test_last_years_visits_answer_by_outcomes_and_by_nested_dimensions(expired, by):
+    expired.check(Random(SEED + by), by.split(","), [], ["visits"])
+
+
+def test_last_years_headline_figures_answer(expired):
+    expired.check(Random(SEED), [], [])
+
+
+def test_a_question_that_needs_expired_hits_says_from_when_it_can_be_asked(expired):
+    params = [("from", str(expired.start)), ("by", "browser"), ("filter", "path==/")]
+    with pytest.raises(BadQuestion, match="kept for 30 days") as refusal:
+        report(expired.install, expired.site, params)
+    earliest = str(clock(expired.site).date() - timedelta(29))
+    assert refusal.value.earliest == earliest
+    assert report(expired.install, expired.site, [*params, ("from", earliest)])["rows"] == []
+
+
+def test_a_site_too_young_to_have_lost_hits_answers_for_any_period(recent):
+    params = [("by", "browser"), ("filter", "path==/")]
+    year, week = (
+        report(recent.install, recent.site, [*params, ("from", day)])
+        for day in ("2020-01-01", str(recent.start))
+    )
+    assert year["rows"] == week["rows"] != []
+
+
+def test_goals_apply_to_hits_that_were_stored_before_them(recent):
+    params = [("from", str(recent.start)), ("metrics", "conversions"), ("by", "goal")]
+    goals = (replace(traffic.GOALS[0], name="Later"),)
+    (row,) = report(recent.install, replace(recent.site, goals=goals), params)["rows"]
+    readers = {hit.visit for hit in recent.hits if hit.type == "pageview" and hit.path.startswith("/docs/")}
+    assert row == {"goal": "Later", "conversions": len(readers)}
+    assert report(recent.install, replace(recent.site, goals=()), params)["rows"] == []
