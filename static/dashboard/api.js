@@ -37,7 +37,7 @@ async function request(path, options = {}) {
 }
 
 /**
- * @param {"POST" | "PUT" | "PATCH" | "DELETE"} method
+ * @param {"GET" | "POST" | "PUT" | "PATCH" | "DELETE"} method
  * @param {string} path
  * @param {object} [body] a file is sent as it is, anything else as JSON
  */

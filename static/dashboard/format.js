@@ -13,7 +13,12 @@ export const compact = (value) =>
   value.toLocaleString(locale(), { notation: "compact", maximumSignificantDigits: 3 });
 
 /** @param {number} ratio */
-export const percent = (ratio) => `${number(ratio * 100, Math.abs(ratio) < 0.01 ? 2 : 1)}%`;
+export const percent = (ratio) =>
+  ratio.toLocaleString(locale(), {
+    style: "percent",
+    minimumFractionDigits: 1,
+    maximumFractionDigits: ratio < 0.001 ? 3 : 1,
+  });
 
 /** @param {number} seconds */
 export function duration(seconds) {
@@ -54,9 +59,15 @@ export const date = (text, parts = { month: "short", day: "numeric" }) =>
 /** @param {string} text */
 export const fullDate = (text) => date(text, { year: "numeric", month: "short", day: "numeric" });
 
+/** @type {(day: string, text: string) => string} */
+function withWeekday(day, text) {
+  const weekday = date(day, { weekday: "short" });
+  return t(`${weekday}, ${text}`, `${text} ${weekday}`);
+}
+
 /** @param {{from: string, to: string}} range */
 export function dateRange({ from, to }) {
-  if (from === to) return date(from, { year: "numeric", month: "short", day: "numeric", weekday: "short" });
+  if (from === to) return withWeekday(from, fullDate(from));
   if (from.slice(0, 4) !== to.slice(0, 4)) return `${fullDate(from)} – ${fullDate(to)}`;
   return t(`${date(from)} – ${fullDate(to)}`, `${fullDate(from)} – ${date(to)}`);
 }
@@ -74,8 +85,7 @@ export function bucket(dimension, value, full = false) {
   }
   if (dimension === "month") return date(text, { year: "numeric", month: "short" });
   if (dimension === "week") return full ? t(`Week of ${date(text)}`, `${date(text)}起的一周`) : date(text);
-  if (dimension === "day")
-    return full ? date(text, { month: "short", day: "numeric", weekday: "short" }) : date(text);
+  if (dimension === "day") return full ? withWeekday(text, date(text)) : date(text);
   return full ? `${date(text)} ${text.slice(11, 16)}` : text.slice(11, 16);
 }
 

@@ -83,16 +83,15 @@ export function parseRange(text) {
 export const writeRange = ({ from, to }) => `${from}..${to}`;
 
 /**
- * The API's `compare` parameter for a choice in the toolbar. A year is 52 weeks, so that weekdays match.
+ * The earlier range for a choice in the toolbar. A year is 52 weeks, so that weekdays match.
  * @param {string} choice
  * @param {Range} range
  */
 export function comparison(choice, range) {
   if (choice === "off") return null;
-  if (choice === "week") return writeRange(moved(range, -7));
-  if (choice === "year") return writeRange(moved(range, -364));
-  const custom = parseRange(choice);
-  return custom ? writeRange(custom) : "previous";
+  if (choice === "week") return moved(range, -7);
+  if (choice === "year") return moved(range, -364);
+  return parseRange(choice) ?? neighbour(range, -1);
 }
 
 /**

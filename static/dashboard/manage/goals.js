@@ -3,12 +3,14 @@
 import { html, useState } from "../../vendor/preact.js";
 import { send } from "../api.js";
 import { t } from "../preferences.js";
+import { address, pinned, without } from "../reports/view.js";
+import { go } from "../router.js";
 import { DialogButton, Field, Form, IconButton, options, RemoveButton, withValue } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
 
 /** @typedef {import("../types.js").Step} Step */
 /** @typedef {import("../types.js").Goal | import("../types.js").Funnel} Item */
-/** @typedef {{site: import("../types.js").Site, changed: () => void, list: "goals" | "funnels", item?: Item}} Props */
+/** @typedef {{view: import("../reports/view.js").View, changed: () => void, list: "goals" | "funnels", item?: Item}} Props */
 
 const MOST_STEPS = 8;
 /** @type {Step} */
@@ -41,13 +43,30 @@ function StepFields({ step, label, change, children }) {
   </div>`;
 }
 
-/** @type {(props: Props, items: Item[]) => Promise<void>} */
-const store = ({ site, list, changed }, items) =>
-  send("PATCH", `sites/${site.id}`, { [list]: items }).then(changed);
+/**
+ * Replaces the item, adds one, or without `edited` deletes it. The API takes whole lists, so the list is
+ * read afresh: another owner may have changed it since this page was opened.
+ * @param {Props} props
+ * @param {Item} [edited]
+ */
+async function store({ view, list, item, changed }, edited) {
+  const path = `sites/${view.site.id}`;
+  /** @type {Item[]} */
+  const items = (await send("GET", path))[list];
+  if (edited?.name !== item?.name && items.some(({ name }) => name === edited?.name)) {
+    throw new Error(t("That name is taken.", "该名称已被使用。"));
+  }
+  const place = items.findIndex(({ name }) => name === item?.name);
+  items.splice(place < 0 ? items.length : place, 1, ...(edited ? [edited] : []));
+  await send("PATCH", path, { [list]: items });
+  if (list === "goals" && pinned(view, "goal") === item?.name)
+    go(address(without(view, "goal")), { replace: true });
+  changed();
+}
 
 /** @param {Props & {close: () => void}} props */
 function Editor(props) {
-  const { site, list, item, close } = props;
+  const { list, item, close } = props;
   const funnel = list === "funnels";
   const fresh = funnel ? [BLANK, BLANK] : [BLANK];
   const [steps, setSteps] = useState(item ? ("steps" in item ? item.steps : [item.step]) : fresh);
@@ -55,15 +74,8 @@ function Editor(props) {
   /** @param {FormData} fields */
   async function save(fields) {
     const name = String(fields.get("name")).trim();
-    const others = site[list].filter((other) => other.name !== item?.name);
-    if (others.some((other) => other.name === name))
-      throw new Error(t("That name is taken.", "该名称已被使用。"));
     const trimmed = steps.map((step) => ({ ...step, pattern: step.pattern.trim() }));
-    const edited = funnel ? { name, steps: trimmed } : { name, step: trimmed[0] };
-    await store(
-      props,
-      item ? site[list].map((other) => (others.includes(other) ? other : edited)) : [...others, edited],
-    );
+    await store(props, funnel ? { name, steps: trimmed } : { name, step: trimmed[0] });
     close();
   }
   /** @type {(step: Step, index: number) => unknown} */
@@ -116,8 +128,8 @@ function Editor(props) {
  * @param {Props} props
  */
 export function EditButtons(props) {
-  const { site, list, item } = props;
-  if (site.role === "viewer") return null;
+  const { view, list, item } = props;
+  if (view.site.role === "viewer") return null;
   const editor = (/** @type {() => void} */ close) => html`<${Editor} ...${props} close=${close} />`;
   if (!item) {
     const label = list === "goals" ? t("Add a goal", "添加目标") : t("Add a funnel", "添加漏斗");
@@ -127,10 +139,6 @@ export function EditButtons(props) {
     <${RemoveButton}
       name=${item.name}
       warning=${t("Only the definition is deleted. The hits stay.", "只删除这项设置，访问数据不受影响。")}
-      action=${() =>
-        store(
-          props,
-          site[list].filter((other) => other.name !== item.name),
-        )}
+      action=${() => store(props)}
     />`;
 }

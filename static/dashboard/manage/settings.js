@@ -142,6 +142,8 @@ function Counters(props) {
       `已导入：${pages} 个页面，全站浏览量 ${views}，全站访客数 ${visitors}。`,
     );
   }
+  const script = site.snippet.split("\n")[0].replace("/tracker.js", "/counter.js");
+  const tag = `${script}\n<span data-footfall-count="page_pv"></span>`;
   const all = {
     public_counters: [
       t("Publish view counters", "公开访问计数"),
@@ -156,7 +158,7 @@ function Counters(props) {
     about=${t("Show lifetime views on your own pages. Themes made for busuanzi work as they are.", "在自己的页面上显示累计访问量，兼容不蒜子主题。")}
   >
     <${Switches} ...${props} all=${all} />
-    ${site.public_counters && html`<${Snippet} text=${site.snippet.replace("tracker.js", "counter.js")} />`}
+    ${site.public_counters && html`<${Snippet} text=${tag} />`}
     <hr />
     <${Form} action=${upload} submit=${t("Import", "导入")}>
       <${Field}
@@ -165,7 +167,10 @@ function Counters(props) {
         accept=".csv,.txt,text/csv"
         required
         label=${t("Starting values (CSV)", "初始值（CSV）")}
-        hint=${t("A row for each page: its path or URL, then its views.", "每行一个页面：先是路径或网址，然后是浏览量。")}
+        hint=${t(
+          "Columns page, pageviews and visitors; the page “site” holds the totals. It replaces any earlier import.",
+          "包含“页面、浏览量、访客数”三列，页面填“全站”的一行为总数。再次导入会覆盖之前的初始值。",
+        )}
       />
     <//>
   <//>`;
@@ -204,6 +209,11 @@ export const Settings = (props) =>
       <${Sharing} site=${props.site} />
     <//>
     <${Rules} ...${props} />
-    <${Section} title=${t("Privacy", "隐私")}><${Switches} ...${props} all=${switches()} /><//>
+    <${Section}
+      title=${t("Privacy", "隐私")}
+      about=${t("The first two also change the tag, so paste it again afterwards.", "前两项会改变统计代码，保存后请重新粘贴。")}
+    >
+      <${Switches} ...${props} all=${switches()} />
+    <//>
     <${Counters} ...${props} />
     <${Deletion} ...${props} />`;

@@ -21,7 +21,7 @@ function Embed({ url }) {
     <//>`;
   const automatic = ["", t("The reader's", "跟随访客")];
   const source = (url + search(chosen)).replaceAll("&", "&amp;");
-  const height = chosen.panel ? 560 : 1600;
+  const height = chosen.panel ? 640 : 2400;
   return html`<div class="stack">
     ${choice("panel", t("Show", "内容"), [
       ["", t("The whole overview", "完整概况")],

@@ -5,9 +5,9 @@ import { bucket } from "../format.js";
 import { t } from "../preferences.js";
 import { figure, label } from "../reports/catalog.js";
 import { Columns } from "../reports/columns.js";
-import { Figures } from "../reports/headline.js";
+import { Figures } from "../reports/figures.js";
 import { List, MoreLink, openTab } from "../reports/list.js";
-import { Places } from "../reports/places.js";
+import { Grid } from "../reports/places.js";
 import { Toolbar } from "../reports/toolbar.js";
 import { address, narrowed, pinned, useReport, without } from "../reports/view.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -36,6 +36,7 @@ function Hours({ view, metric }) {
   return html`<div class="trend hours">
     <div class="heading">
       <h2>${title}</h2>
+      <p class="legend">${t("Choose an hour, or a province below, to see its best articles.", "点击时段或下方省份，查看对应的热门文章。")}</p>
       <${MoreLink} view=${day} by="hour_of_day" metrics=${METRICS} />
     </div>
     <${Loaded} answer=${answer}>
@@ -52,20 +53,22 @@ export function Articles({ view }) {
   const chosen = openTab("metric", METRICS);
   const metrics = [...new Set([chosen, ...METRICS])];
   const empty = t(
-    "No articles in this period. They are counted once a site adds articles.js and marks its headlines with data-article.",
-    "该时段暂无文章数据。引入 articles.js 并用 data-article 标记标题后即可统计。",
+    "No articles in this period. They are counted once a site adds articles.js and marks its headlines with data-footfall-article.",
+    "该时段暂无文章数据。引入 articles.js 并用 data-footfall-article 标记标题后即可统计。",
   );
   const tabs = [
     { by: "article", label: t("Articles", "文章"), empty },
     { by: "article_category", label: t("Categories", "栏目"), opens: "article", empty },
+    { by: "province", label: t("Provinces", "省份"), opens: "article", empty },
   ];
   return html`<${Toolbar} view=${view} />
-    <div class="panels">
+    <div class="panels articles">
       <section class="card headline" aria-label=${t("Figures", "指标")}>
         <${Figures} view=${view} metrics=${METRICS} chosen=${chosen} />
         <${Hours} view=${view} metric=${chosen} />
       </section>
-      <${List} wide exact view=${view} name="articles" title=${t("Top articles", "文章排行")} tabs=${tabs} metrics=${metrics} limit=${10} />
-      <${Places} exact view=${view} title=${t("Places", "地域分布")} metrics=${metrics} />
+      <${List} wide exact view=${view} name="articles" title=${t("Top articles", "文章排行")} tabs=${tabs} metrics=${metrics} limit=${10}>
+        <${Grid} view=${view} metric=${chosen} />
+      <//>
     </div>`;
 }

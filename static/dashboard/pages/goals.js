@@ -88,6 +88,7 @@ function Funnel(props) {
 /** @param {Props} props */
 export function Goals(props) {
   const { view, site } = props;
+  const chosen = pinned(view, "goal") !== undefined;
   const noGoals = t(
     "A goal is a page, an event or an order that you want visits to reach.",
     "目标是你希望访客到达的页面、触发的事件或完成的订单。",
@@ -97,12 +98,12 @@ export function Goals(props) {
     "漏斗按顺序跟踪最多八个步骤，显示访问在哪一步流失。",
   );
   // Keyed by their definitions, so that an edit asks for the figures again.
-  return html`<${Toolbar} view=${view} compares=${pinned(view, "goal") !== undefined} />
-    <section class="card stack" aria-label=${t("Goals", "转化目标")}>
+  return html`<${Toolbar} view=${view} compare=${chosen && "previous"} />
+    <section class="card stack goals" aria-label=${t("Goals", "转化目标")}>
       <div class="heading"><h2>${t("Goals", "转化目标")}</h2><${EditButtons} ...${props} list="goals" /></div>
       ${site.goals.length ? html`<${GoalTable} key=${JSON.stringify(site.goals)} ...${props} />` : html`<${Empty}>${noGoals}<//>`}
     </section>
-    ${pinned(view, "goal") !== undefined && html`<${Conversions} key=${JSON.stringify(site.goals)} view=${view} />`}
+    ${chosen && html`<${Conversions} key=${JSON.stringify(site.goals)} view=${view} />`}
     <div class="heading"><h2>${t("Funnels", "转化漏斗")}</h2><${EditButtons} ...${props} list="funnels" /></div>
     ${site.funnels.map((funnel) => html`<${Funnel} key=${JSON.stringify(funnel)} ...${props} item=${funnel} />`)}
     ${!site.funnels.length && html`<div class="card"><${Empty}>${noFunnels}<//></div>`}`;

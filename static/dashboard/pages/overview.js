@@ -3,11 +3,12 @@
 import { html } from "../../vendor/preact.js";
 import { useAnswer } from "../api.js";
 import { t } from "../preferences.js";
+import { usable } from "../reports/catalog.js";
 import { Headline } from "../reports/headline.js";
 import { List } from "../reports/list.js";
 import { Places } from "../reports/places.js";
 import { Live, Toolbar } from "../reports/toolbar.js";
-import { pageAddress } from "../reports/view.js";
+import { pageAddress, pinned } from "../reports/view.js";
 import { query, shareKey } from "../router.js";
 
 /** @typedef {import("../reports/view.js").View} View */
@@ -15,7 +16,7 @@ import { query, shareKey } from "../router.js";
 const HEADLINE = ["pageviews", "visitors", "ips", "visits", "bounce_rate", "visit_duration"];
 
 /** Each list ranks by a sum, which is cheap; visitors are then counted for the top rows alone. */
-export const panels = () => [
+export const panels = (onePage = false) => [
   { name: "trend", title: t("Figures and trend", "指标与趋势"), Panel: Headline, metrics: HEADLINE },
   {
     name: "pages",
@@ -26,8 +27,15 @@ export const panels = () => [
       { by: "title", label: t("Titles", "标题"), metrics: ["pageviews"] },
       { by: "entry_page", label: t("Entry", "入口"), metrics: ["visits", "visitors"] },
       { by: "exit_page", label: t("Exit", "退出"), metrics: ["visits"] },
-      { by: "directory", label: t("Directories", "目录"), opens: "path" },
-      { by: "host", label: t("Hosts", "域名"), opens: "path" },
+      ...(onePage
+        ? [
+            { by: "previous_page", label: t("Previous", "上游"), metrics: ["pageviews"] },
+            { by: "next_page", label: t("Next", "下游"), metrics: ["pageviews"] },
+          ]
+        : [
+            { by: "directory", label: t("Directories", "目录"), opens: "path" },
+            { by: "host", label: t("Hosts", "域名"), opens: "path" },
+          ]),
     ],
   },
   {
@@ -36,7 +44,7 @@ export const panels = () => [
     tabs: [
       { by: "source", label: t("All", "来源") },
       { by: "channel", label: t("Channels", "类型"), opens: "source" },
-      { by: "keyword", label: t("Search words", "搜索词") },
+      { by: "keyword", label: t("Search", "搜索词") },
       { by: "referrer", label: t("Links", "外部链接") },
       { by: "utm_campaign", label: t("Campaigns", "推广计划") },
     ],
@@ -60,7 +68,7 @@ export const panels = () => [
       { by: "depth", label: t("Depth", "访问页数"), metrics: ["visits"], sort: "depth" },
       { by: "duration", label: t("Duration", "访问时长"), metrics: ["visits"], sort: "duration" },
       { by: "frequency", label: t("Frequency", "访问频次"), sort: "frequency" },
-      { by: "visitor_type", label: t("New or returning", "新老访客") },
+      { by: "visitor_type", label: t("New/returning", "新老访客") },
     ],
   },
   {
@@ -97,17 +105,16 @@ function Trouble({ view }) {
 
 /** @param {{view: View}} props */
 export function Overview({ view }) {
-  /** @param {string} name */
-  const open = (name) =>
-    !(shareKey && view.catalog.dimensions.some((entry) => entry.name === name && entry.private));
   /** @param {ReturnType<typeof panels>[number]} panel */
   function draw({ Panel, metrics = ["visits", "visitors"], tabs, ...panel }) {
-    const visible = tabs?.filter(({ by }) => open(by));
+    const visible = tabs?.filter(({ by }) => usable(view.catalog).includes(by));
     return html`<${Panel ?? List} key=${panel.name} ...${panel} view=${view} metrics=${metrics} tabs=${visible} />`;
   }
-  const alone = shareKey && panels().find(({ name }) => name === query().get("panel"));
-  if (alone) return html`<${Toolbar} view=${view} compares=${alone.name === "trend"} />${draw(alone)}`;
+  const all = panels(pinned(view, "path") !== undefined);
+  const alone = shareKey && all.find(({ name }) => name === query().get("panel"));
+  if (alone)
+    return html`<${Toolbar} view=${view} compare=${alone.name === "trend" && "previous"} />${draw(alone)}`;
   return html`${view.site.role === "owner" && !view.site.demo && html`<${Trouble} view=${view} />`}
     <${Toolbar} view=${view}><${Live} view=${view} /><//>
-    <div class="panels">${panels().map(draw)}</div>`;
+    <div class="panels">${all.map(draw)}</div>`;
 }

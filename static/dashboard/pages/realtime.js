@@ -72,7 +72,7 @@ function VisitRow({ view, visit, labels }) {
       " · ",
     );
   const place = joined([visit.country === "CN" && visit.province ? "" : "country", "province", "city"]);
-  const pages = visit.trail.filter(({ type }) => type === "pageview").length;
+  const pages = visit.pageviews;
   const facts = ["referrer", "keyword", "browser", "os", "device", "isp", "ip", "user_id"].filter(
     (name) => visit[name],
   );
@@ -83,7 +83,7 @@ function VisitRow({ view, visit, labels }) {
       ${
         type === "pageview"
           ? html`<span title=${host}>${path} <span class="hint">${title}</span></span>`
-          : html`<span><span class="badge new">${shown(labels, "type", type)}</span> ${name}</span>`
+          : html`<span><span class="badge new">${type === "order" ? t("Order", "订单") : t("Event", "事件")}</span> ${name}</span>`
       }
     </li>`;
   /** @param {string} name */
@@ -141,6 +141,6 @@ function VisitLog({ view }) {
 export function Realtime({ view }) {
   const answer = useAnswer(`sites/${view.site.id}/realtime?lang=${language}`, 5);
   return html`<${Loaded} answer=${answer}>${(/** @type {Now} */ now) => lastMinutes(view, now)}<//>
-    <${Toolbar} view=${view} compares=${false}><h2>${t("Visit log", "访问明细")}</h2><//>
+    <${Toolbar} view=${view} compare=${false}><h2>${t("Visit log", "访问明细")}</h2><//>
     <${VisitLog} view=${view} />`;
 }

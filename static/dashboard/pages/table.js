@@ -3,13 +3,14 @@
 import { html, useEffect, useRef } from "../../vendor/preact.js";
 import { download } from "../api.js";
 import { t } from "../preferences.js";
-import { dimension, figure, label, shown } from "../reports/catalog.js";
+import { dimension, figure, label, shown, usualMetrics } from "../reports/catalog.js";
 import { Change } from "../reports/change.js";
 import { dimensionOptions } from "../reports/filters.js";
 import { OutsideLink, rowAddress } from "../reports/list.js";
 import { Pager } from "../reports/pager.js";
+import { useLabels } from "../reports/titles.js";
 import { Toolbar } from "../reports/toolbar.js";
-import { pageAddress, pinned, question, scoped, useReport } from "../reports/view.js";
+import { compared, pageAddress, pinned, question, scoped, useReport } from "../reports/view.js";
 import { go, here, query, shareKey } from "../router.js";
 import { Check, DialogButton, Form, withValue } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
@@ -20,36 +21,17 @@ import { Empty, Loaded } from "../ui/states.js";
 
 const PAGE_ROWS = 50;
 const EXPORT_ROWS = 100_000;
-
-/** The columns that a table starts with, by the kind of its dimensions. The first kind that applies counts. */
-const COLUMNS = Object.entries({
-  call: ["calls", "errors", "p50", "p95"],
-  goal: ["conversions", "conversion_rate", "revenue"],
-  article: ["reads", "impressions", "clicks", "click_rate"],
-  event: ["events", "visitors", "event_value"],
-  outcome: ["visits"],
-  page: ["pageviews", "visitors", "time_on_page", "exits", "exit_rate"],
-  visit: ["visits", "visitors", "pageviews", "bounce_rate", "visit_duration"],
-  time: ["pageviews", "visitors", "ips", "visits", "bounce_rate", "visit_duration"],
-});
-
-/** @type {(view: View, by: string[]) => string[]} */
-function usualMetrics(view, by) {
-  const kinds = by.map((name) => dimension(view.catalog, name)?.kind);
-  if (pinned(view, "goal") !== undefined) kinds.push("goal");
-  return COLUMNS.find(([kind]) => kinds.includes(kind))?.[1] ?? ["pageviews", "events", "visitors"];
-}
+/** Chosen metrics carry over to another dimension, unless it is of a kind that has metrics of its own. */
+const OWN_METRICS = ["call", "goal", "article", "event", "outcome"];
 
 /** @param {{view: View, by: string[]}} props */
 function Breakdown({ view, by }) {
   /** @param {string[]} names */
   function choose(names) {
     const next = [...new Set(names)].filter(Boolean);
-    // Columns that came with the link stay for as long as the new breakdown does not call for its own.
-    const own = COLUMNS.slice(0, 4).map(([kind]) => kind);
-    const kind = dimension(view.catalog, next[0])?.kind ?? "";
-    const reset = next[0] !== by[0] && own.includes(kind) && kind !== dimension(view.catalog, by[0])?.kind;
-    go(here({ by: next.join(), sort: null, offset: null, search: null, ...(reset && { metrics: null }) }));
+    const [before, after] = [by, next].map((names) => dimension(view.catalog, names[0])?.kind ?? "");
+    const metrics = after !== before && OWN_METRICS.includes(after) ? null : query().get("metrics");
+    go(here({ by: next.join(), metrics, sort: null, offset: null, search: null }));
   }
   return html`<select aria-label=${t("Dimension", "维度")} value=${by[0]} onChange=${withValue((name) => choose([name, by[1]]))}>
       ${dimensionOptions(view, by[0])}
@@ -103,6 +85,7 @@ function MetricsButton({ view, metrics }) {
 /** @param {{view: View, by: string[], metrics: string[], sort: string, report: import("../types.js").Report}} props */
 function Grid({ view, by, metrics, sort, report }) {
   const { catalog } = view;
+  const labels = useLabels(view, report);
   const timed = by.every((name) => dimension(catalog, name)?.kind === "time");
   const key = (/** @type {Row} */ row) => JSON.stringify(by.map((name) => row[name]));
   const earlier = report.previous?.rows ?? [];
@@ -126,7 +109,7 @@ function Grid({ view, by, metrics, sort, report }) {
     );
   /** @type {(row: Row, name: string) => unknown} */
   function value(row, name) {
-    const text = shown(report.labels, name, row[name]);
+    const text = shown(labels, name, row[name]);
     const link = rowAddress(view, name, row[name], { offset: null, search: null });
     return html`<th scope="row" class="text">
       <div class="name"><a href=${link} title=${text}>${text}</a><${OutsideLink} url=${row[name]} /></div>
@@ -162,7 +145,7 @@ function Sheet({ view, by, metrics }) {
     ...asked,
     limit: String(PAGE_ROWS),
     offset: params.get("offset"),
-    compare: view.compare,
+    ...(params.has("compare") && compared(view)),
   });
   const save = () =>
     download(
@@ -185,9 +168,11 @@ function Sheet({ view, by, metrics }) {
 export function Table({ view }) {
   const params = query();
   const by = (params.get("by") || "path").split(",");
-  const metrics = params.get("metrics")?.split(",") ?? usualMetrics(view, by);
+  const metrics =
+    params.get("metrics")?.split(",") ??
+    usualMetrics(view.catalog, pinned(view, "goal") ? [...by, "goal"] : by);
   const back = html`<a class="button quiet" href=${pageAddress(view, "")}><${Icon} name="back" />${t("Back", "返回")}</a>`;
-  return html`<${Toolbar} view=${view}>${shareKey && back}<//>
+  return html`<${Toolbar} view=${view} compare="off">${shareKey && back}<//>
     <section class="card sheet" aria-label=${label(view.catalog, by[0])}>
       <div class="controls">
         <${Breakdown} view=${view} by=${by} />

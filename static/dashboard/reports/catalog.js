@@ -2,6 +2,7 @@
 
 import { bucket, measure } from "../format.js";
 import { language, t } from "../preferences.js";
+import { shareKey } from "../router.js";
 
 /** @typedef {import("../types.js").Catalog} Catalog */
 
@@ -30,4 +31,27 @@ export function shown(labels, name, value) {
   const known = labels?.[name] ?? {};
   // A visitor can send "constructor" as a title.
   return (Object.hasOwn(known, value) && known[value]) || String(value) || t("(none)", "（无）");
+}
+
+/** @param {Catalog} catalog The names of the dimensions that this reader may use. */
+export const usable = (catalog) =>
+  catalog.dimensions.filter((entry) => !(shareKey && entry.private)).map(({ name }) => name);
+
+/** The metrics that suit each kind of dimension. Of two kinds, the one listed first counts. */
+const USUAL = Object.entries({
+  call: ["calls", "errors", "p50", "p95"],
+  goal: ["conversions", "conversion_rate", "revenue"],
+  article: ["reads", "impressions", "clicks", "click_rate"],
+  event: ["events", "visitors", "event_value"],
+  outcome: ["visits"],
+  hit: ["pageviews", "events", "visitors"],
+  page: ["pageviews", "visitors", "time_on_page", "exits", "exit_rate"],
+  visit: ["visits", "visitors", "pageviews", "bounce_rate", "visit_duration"],
+  time: ["pageviews", "visitors", "ips", "visits", "bounce_rate", "visit_duration"],
+});
+
+/** @type {(catalog: Catalog, by: string[]) => string[]} */
+export function usualMetrics(catalog, by) {
+  const kinds = by.map((name) => dimension(catalog, name.split(":")[0])?.kind);
+  return USUAL.find(([kind]) => kinds.includes(kind))?.[1] ?? ["pageviews", "visitors"];
 }

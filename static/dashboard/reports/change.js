@@ -11,7 +11,7 @@ const LESS_IS_BETTER = ["bounce_rate", "exit_rate", "errors", "p50", "p95"];
 export function Change({ name, now, before }) {
   if (!before || typeof now !== "number") return null;
   const ratio = (now - before) / Math.abs(before);
-  if (Math.abs(ratio) < 0.0005) return html`<span class="change">0%</span>`;
+  if (Math.abs(ratio) < 0.001) return html`<span class="change">0%</span>`;
   const up = ratio > 0;
   return html`<span class="change ${up === LESS_IS_BETTER.includes(name) ? "worse" : "better"}">
     <${Icon} name=${up ? "up" : "down"} />

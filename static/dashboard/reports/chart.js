@@ -46,13 +46,14 @@ function plot(box, { values, earlier, open, tick, scale, whole }, moved) {
     legend: { show: false },
     scales: {
       x: { time: false, range: values.length > 1 ? [0, values.length - 1] : [-1, 1] },
-      y: { range: (_, __, top) => [0, top ? top * 1.08 : 1] },
+      y: { range: (_, __, top) => [0, top ? uPlot.rangeNum(0, top, 0.1, true)[1] : 1] },
     },
     axes: [
       {
         ...axis,
         grid: { show: false },
-        size: 30,
+        size: 32,
+        gap: 10,
         space: 64,
         incrs: STRIDES,
         values: (_, at) => at.map((index) => (index in values ? tick(index) : "")),
@@ -61,7 +62,7 @@ function plot(box, { values, earlier, open, tick, scale, whole }, moved) {
         ...axis,
         grid: { stroke: line, width: 1 },
         size: 58,
-        space: 44,
+        space: 40,
         ...(whole && { incrs: WHOLE }),
         values: (_, at) => at.map(scale),
       },

@@ -3,10 +3,10 @@
 import { html, useState } from "../../vendor/preact.js";
 import { useAnswer } from "../api.js";
 import { t } from "../preferences.js";
-import { go, shareKey } from "../router.js";
+import { go } from "../router.js";
 import { DialogButton, Field, Form, options, withValue } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
-import { label, shown } from "./catalog.js";
+import { dimension, label, shown, usable, usualMetrics } from "./catalog.js";
 import { address, question, writeFilter } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -26,7 +26,7 @@ const operators = () => ({
  * @param {string} chosen listed even if the catalog lacks it, as it does a custom property
  */
 export function dimensionOptions({ catalog }, chosen) {
-  const names = catalog.dimensions.filter((entry) => !(shareKey && entry.private)).map(({ name }) => name);
+  const names = usable(catalog);
   const all = !chosen || names.includes(chosen) ? names : [chosen, ...names];
   return options(all.map((name) => [name, label(catalog, name)]));
 }
@@ -34,7 +34,8 @@ export function dimensionOptions({ catalog }, chosen) {
 /** @param {{view: View, close: () => void}} props */
 function NewFilter({ view, close }) {
   const [name, setName] = useState("path");
-  const common = useAnswer(question(view, "report", { by: name, limit: "200", totals: "0" }));
+  const [metrics] = usualMetrics(view.catalog, [name]);
+  const common = useAnswer(question(view, "report", { by: name, metrics, limit: "200", totals: "0" }));
   /** @type {string[][]} */
   const choices = (common.loading ? [] : (common.data?.rows ?? [])).map((/** @type {any} */ row) => [
     String(row[name]),
@@ -45,7 +46,7 @@ function NewFilter({ view, close }) {
     const [operator, typed] = [String(fields.get("operator")), String(fields.get("value"))];
     // The reader picks "Henan", and the filter needs CN-HA.
     const value = choices.find(([, text]) => text === typed)?.[0] ?? typed;
-    go(address({ ...view, filters: [...view.filters, { name, operator, value }] }));
+    go(address({ ...view, filters: [...view.filters, { name, operator, value }] }, { offset: null }));
     close();
   }
   return html`<${Form} action=${add} submit=${t("Apply", "应用")}>
@@ -66,7 +67,13 @@ function NewFilter({ view, close }) {
 function Chip({ view, filter }) {
   const { name, operator, value } = filter;
   const values = operator === "=|" ? value.split("|") : [value];
-  const words = values.map((one) => shown(undefined, name, one)).join(", ");
+  // Names such as Henan for CN-HA come with a report's rows, so the chip asks for its own row.
+  const named = dimension(view.catalog, name)?.kind === "visit" && ["==", "!=", "=|"].includes(operator);
+  const own = { ...view, filters: [operator === "!=" ? { ...filter, operator: "==" } : filter] };
+  const { data } = useAnswer(
+    named ? question(own, "report", { by: name, metrics: "visits", totals: "0" }) : null,
+  );
+  const words = values.map((one) => shown(data?.labels, name, one)).join(", ");
   const text = `${label(view.catalog, name)} ${operators()[operator]}`;
   const rest = { ...view, filters: view.filters.filter((other) => other !== filter) };
   return html`<li class="chip" title="${text} ${words}">

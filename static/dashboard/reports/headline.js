@@ -4,46 +4,17 @@ import { html } from "../../vendor/preact.js";
 import { bucket, clock, dateRange, measure } from "../format.js";
 import { intervals, writeRange } from "../periods.js";
 import { t } from "../preferences.js";
-import { go, here, query } from "../router.js";
+import { go, here } from "../router.js";
 import { Empty, Loaded } from "../ui/states.js";
-import { figure, label, metric } from "./catalog.js";
+import { label, metric } from "./catalog.js";
 import { Change } from "./change.js";
 import { Chart } from "./chart.js";
+import { Figures } from "./figures.js";
 import { MoreLink, Tabs, openTab } from "./list.js";
-import { useReport } from "./view.js";
+import { compared, useReport } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("../types.js").Report} Report */
-
-/** @param {{view: View, metrics: string[], chosen?: string}} props */
-export function Figures({ view, metrics, chosen }) {
-  const { catalog } = view;
-  const answer = useReport(view, { metrics: metrics.join(), compare: view.compare });
-  /** @param {Partial<Report>} report */
-  const tiles = ({ totals = {}, previous }) =>
-    html`<div class="figures">
-      ${metrics.map((name) => {
-        const before = previous?.totals?.[name];
-        return html`<${chosen ? "a" : "div"}
-          key=${name}
-          class="figure"
-          href=${chosen && here({ metric: name })}
-          data-replace
-          aria-current=${name === chosen}
-          title=${t(metric(catalog, name)?.definition, undefined)}
-        >
-          <span>${label(catalog, name)}</span>
-          <strong>${figure(catalog, name, totals[name], 1e7)}</strong>
-          <small>
-            <${Change} name=${name} now=${totals[name]} before=${before} />
-            ${typeof before === "number" && html`<span>${t("vs.", "对比")} ${figure(catalog, name, before, 1e5)}</span>`}
-          </small>
-        <//>`;
-      })}
-    </div>`;
-  // The tiles are drawn before their figures arrive, so that the page does not jump.
-  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>${tiles}<//>`;
-}
 
 /**
  * @param {View} view
@@ -71,7 +42,7 @@ function chart(view, report, asked) {
         rows.length > 25 && by === "hour" && rows[index][by].endsWith("00:00") ? "day" : by,
         rows[index][by],
       ),
-    scale: (value) => measure(value, format, 1e4),
+    scale: (value) => measure(value, format, 1e4).replace(".0%", "%"),
   };
   /** @type {(look: string, row: import("../types.js").Row, value: number | null) => unknown} */
   const line = (look, row, value) =>
@@ -88,9 +59,9 @@ function chart(view, report, asked) {
 
 /** @param {{view: View, metrics: string[]}} props */
 export function Headline({ view, metrics }) {
-  const chosen = metrics.find((name) => name === query().get("metric")) ?? metrics[0];
+  const chosen = openTab("metric", metrics);
   const by = openTab("interval", intervals(view));
-  const answer = useReport(view, { metrics: chosen, by, compare: view.compare, totals: "0" });
+  const answer = useReport(view, { metrics: chosen, by, ...compared(view), totals: "0" });
   const previous = answer.data?.previous;
   const asked = new URLSearchParams(answer.path?.split("?")[1]);
   const order = ["hour", "day", "week", "month"].filter((name) => intervals(view).includes(name));

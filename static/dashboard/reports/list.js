@@ -6,6 +6,7 @@ import { here, query } from "../router.js";
 import { Icon } from "../ui/icons.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { figure, label, shown } from "./catalog.js";
+import { useLabels } from "./titles.js";
 import { address, narrowed, pageAddress, scoped, useReport } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
@@ -76,7 +77,7 @@ export function Bars({ catalog, by, metrics, rows, labels, link, extra }) {
     return html`<tr key=${row[by]}>
       <th scope="row">
         <div class="name" style=${{ "--share": row[metrics[0]] / top }}>
-          <a href=${link(row[by])} title=${text} class=${row[by] === "" ? "blank" : null}>${text}</a>
+          <a href=${link(row[by])} title=${text} >${text}</a>
           <${OutsideLink} url=${row[by]} />
         </div>
       </th>
@@ -105,12 +106,14 @@ function Ranking({ view, tab: { by, sort, empty }, metrics, limit = 9, link }) {
     limit: String(limit),
     totals: "0",
   };
+  const answer = useReport(scoped(view, by), asked);
+  const labels = useLabels(view, answer.data);
   /** @param {import("../types.js").Report} report */
-  const bars = ({ rows, labels }) =>
+  const bars = ({ rows }) =>
     rows.length
       ? html`<${Bars} catalog=${view.catalog} by=${by} metrics=${metrics} rows=${rows} labels=${labels} link=${link} />`
       : html`<${Empty}>${empty}<//>`;
-  return html`<${Loaded} answer=${useReport(scoped(view, by), asked)}>${bars}<//>`;
+  return html`<${Loaded} answer=${answer}>${bars}<//>`;
 }
 
 /**

@@ -43,8 +43,8 @@ const TILES = ROWS.flatMap(([first, ...tiles], row) =>
   }),
 );
 
-/** @param {{view: View, metric: string}} props */
-function Grid({ view, metric }) {
+/** @param {{view: View, metric: string, drills?: boolean}} props `drills`: a tile opens its cities. */
+export function Grid({ view, metric, drills }) {
   // The other provinces stay in sight when one is chosen, so that the reader can move between them.
   const country = without(view, "province", "city");
   const answer = useReport(narrowed(country, "province", "CN-", "=^"), {
@@ -61,9 +61,9 @@ function Grid({ view, metric }) {
       const province = `CN-${code}`;
       const value = values.get(province) ?? 0;
       const chosen = pinned(view, "province") === province;
-      const link = chosen
-        ? address(country, { places: null })
-        : address(narrowed(country, "province", province), { places: "city" });
+      const link = address(chosen ? country : narrowed(country, "province", province), {
+        places: drills && !chosen ? "city" : null,
+      });
       const text = `${t(english, chinese)}: ${figure(view.catalog, metric, value)}`;
       // The square root keeps small provinces apart beside one that dwarfs them.
       const heat = Math.ceil(Math.sqrt(value / top) * 5);
@@ -80,8 +80,8 @@ function Grid({ view, metric }) {
   return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>${tiles}<//>`;
 }
 
-/** @param {{view: View, title: string, metrics: string[], exact?: boolean}} props */
-export function Places({ view, title, metrics, exact }) {
+/** @param {{view: View, title: string, metrics: string[]}} props */
+export function Places({ view, title, metrics }) {
   const country = pinned(view, "country") ?? pinned(view, "province")?.slice(0, 2) ?? "CN";
   const inChina = ["CN", "HK", "MO", "TW"].includes(country);
   const tabs = [
@@ -90,7 +90,7 @@ export function Places({ view, title, metrics, exact }) {
     { by: "country", label: t("Country/Region", "国家/地区"), opens: "province" },
     { by: "isp", label: t("Carriers", "运营商") },
   ];
-  return html`<${List} wide view=${view} name="places" title=${title} tabs=${tabs} metrics=${metrics} limit=${10} exact=${exact}>
-    ${inChina && html`<${Grid} view=${view} metric=${metrics[0]} />`}
+  return html`<${List} wide view=${view} name="places" title=${title} tabs=${tabs} metrics=${metrics} limit=${10} >
+    ${inChina && html`<${Grid} drills view=${view} metric=${metrics[0]} />`}
   <//>`;
 }

@@ -33,11 +33,12 @@ export function Live({ view }) {
  * @param {object} props
  * @param {string} props.parameter
  * @param {string} props.label
- * @param {string[][]} props.choices the first is the default
+ * @param {string[][]} props.choices
+ * @param {string} props.usual the choice when the address names none
  * @param {Range} props.proposed the dates that the custom range starts out with
  * @param {string} props.today
  */
-function RangeSelect({ parameter, label, choices, proposed, today }) {
+function RangeSelect({ parameter, label, choices, usual, proposed, today }) {
   const [asking, setAsking] = useState(false);
   const written = query().get(parameter) ?? "";
   const custom = parseRange(written);
@@ -46,12 +47,11 @@ function RangeSelect({ parameter, label, choices, proposed, today }) {
     ...(custom ? [[written, dateRange(custom)]] : []),
     ["custom", t("Custom…", "自定义…")],
   ];
-  const [value] = all.find(([name]) => name === written) ?? choices[0];
+  const value = all.some(([name]) => name === written) ? written : usual;
   /** @param {string} choice */
   function choose(choice) {
     setAsking(choice === "custom");
-    if (choice !== "custom")
-      go(here({ [parameter]: choice === choices[0][0] ? null : choice, offset: null }));
+    if (choice !== "custom") go(here({ [parameter]: choice, offset: null }));
   }
   /** @type {(name: "from" | "to", text: string) => unknown} */
   const day = (name, text) =>
@@ -80,31 +80,36 @@ function Period({ view }) {
   }
   return html`<div class="period">
     ${step(-1, "back", t("Earlier period", "上一时段"))}
-    <${RangeSelect} parameter="period" label=${t("Period", "时段")} choices=${known.map(({ name, label }) => [name, label])} proposed=${view} today=${today} />
+    <${RangeSelect} parameter="period" label=${t("Period", "时段")} choices=${known.map(({ name, label }) => [name, label])} usual="today" proposed=${view} today=${today} />
     ${step(1, "next", t("Later period", "下一时段"))}
   </div>`;
 }
 
-/** @param {{view: View}} props */
-function Comparison({ view }) {
+/** @param {{view: View, usual: string}} props */
+function Comparison({ view, usual }) {
   const choices = [
     ["previous", t("vs. previous period", "对比上一时段")],
     ["week", t("vs. a week earlier", "对比上周同期")],
     ["year", t("vs. a year earlier", "对比去年同期")],
     ["off", t("No comparison", "不对比")],
   ];
-  return html`<${RangeSelect} parameter="compare" label=${t("Comparison", "对比时段")} choices=${choices} proposed=${neighbour(view, -1)} today=${view.site.today} />`;
+  return html`<${RangeSelect} parameter="compare" label=${t("Comparison", "对比时段")} choices=${choices} usual=${usual} proposed=${neighbour(view, -1)} today=${view.site.today} />`;
 }
 
-/** @param {{view: View, compares?: boolean, children?: unknown}} props */
-export const Toolbar = ({ view, compares = true, children }) =>
+/**
+ * @param {object} props
+ * @param {View} props.view
+ * @param {string | false} [props.compare] the page's usual comparison; false where it can show none
+ * @param {unknown} [props.children]
+ */
+export const Toolbar = ({ view, compare = "previous", children }) =>
   html`<div class="toolbar">
-      <div class="context">
-        ${children}
-        <span class="hint" title=${view.site.timezone}>${dateRange(view)}</span>
-      </div>
-      <${FilterButton} view=${view} />
-      <${Period} view=${view} />
-      ${compares && html`<${Comparison} view=${view} />`}
+    <div class="context">
+      ${children}
+      <span class="hint" title=${view.site.timezone}>${dateRange(view)}</span>
     </div>
-    <${Chips} view=${view} />`;
+    <${FilterButton} view=${view} />
+    <${Period} view=${view} />
+    ${compare && html`<${Comparison} view=${view} usual=${compare} />`}
+    <${Chips} view=${view} />
+  </div>`;

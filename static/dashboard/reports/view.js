@@ -1,7 +1,7 @@
 /** The period, comparison and filters that the address holds, and the questions and links that follow. */
 
 import { useAnswer } from "../api.js";
-import { comparison, parseRange, presets } from "../periods.js";
+import { comparison, parseRange, presets, writeRange } from "../periods.js";
 import { language } from "../preferences.js";
 import { at, here, query, search, shareKey } from "../router.js";
 
@@ -13,7 +13,7 @@ import { at, here, query, search, shareKey } from "../router.js";
  * @property {import("../types.js").Catalog} catalog
  * @property {string} from
  * @property {string} to
- * @property {string | null} compare
+ * @property {import("../periods.js").Range | null} earlier what the period is compared with
  * @property {Filter[]} filters
  */
 
@@ -30,7 +30,7 @@ export function readView(site, catalog) {
     const [, name, operator, value] = /^(.+?)(==|!=|=@|=\^|=\|)(.*)$/s.exec(text) ?? [];
     return name ? [{ name, operator, value }] : [];
   });
-  return { site, catalog, from, to, filters, compare: comparison(params.get("compare") ?? "", { from, to }) };
+  return { site, catalog, from, to, filters, earlier: comparison(params.get("compare") ?? "", { from, to }) };
 }
 
 /** @type {(view: View, name: string) => string | undefined} The one value that a dimension is filtered to. */
@@ -81,6 +81,9 @@ export function pageAddress(view, page, extra = {}) {
   if (shareKey) return location.pathname + search({ page: page || null, ...changes });
   return at(`sites/${view.site.id}${page && `/${page}`}`) + search(changes);
 }
+
+/** @type {(view: View) => Changes} */
+export const compared = ({ earlier }) => ({ compare: earlier && writeRange(earlier) });
 
 /** @type {(view: View, endpoint: string, asked: Changes) => string} */
 export const question = ({ site, from, to, filters }, endpoint, asked) =>

@@ -1,0 +1,78 @@
+/** A row of totals, each beside the earlier period's. Choosing one makes it the page's metric. */
+
+import { html } from "../../vendor/preact.js";
+import { useAnswer } from "../api.js";
+import { clock, date } from "../format.js";
+import { addDays, length } from "../periods.js";
+import { t } from "../preferences.js";
+import { here } from "../router.js";
+import { Loaded } from "../ui/states.js";
+import { figure, label, metric } from "./catalog.js";
+import { Change } from "./change.js";
+import { compared, question } from "./view.js";
+
+/** @typedef {import("./view.js").View} View */
+/** @typedef {import("../types.js").Report} Report */
+
+/** In a longer period, the rest of today weighs too little to be worth another query. */
+const SHORT_DAYS = 14;
+
+/**
+ * A period that is still running would always seem to have fallen. So its changes are taken over the part
+ * that has ended (today's hours, or the days before today), and the same part of the earlier period.
+ * @param {View} view
+ * @returns {{until: string, view: View | null} | undefined} no view in the day's first hour
+ */
+function endedPart(view) {
+  const { site, to, earlier, filters } = view;
+  const days = length(view);
+  if (!earlier || to !== site.today || days > SHORT_DAYS || days !== length(earlier)) return;
+  if (days > 1) {
+    const shorter = { ...view, to: addDays(to, -1), earlier: { ...earlier, to: addDays(earlier.to, -1) } };
+    return { until: date(shorter.to), view: shorter };
+  }
+  const hour = Number(clock(site.timezone).slice(11, 13));
+  const ended = { name: "hour_of_day", operator: "=|", value: [...Array(hour).keys()].join("|") };
+  return { until: `${hour}:00`, view: hour ? { ...view, filters: [...filters, ended] } : null };
+}
+
+/** @param {{view: View, metrics: string[], chosen: string}} props */
+export function Figures({ view, metrics, chosen }) {
+  const { catalog } = view;
+  /** @param {View} part */
+  const totals = (part) => question(part, "report", { metrics: metrics.join(), ...compared(part) });
+  const ended = endedPart(view);
+  const [answer, fair] = [useAnswer(totals(view)), useAnswer(ended?.view ? totals(ended.view) : null)];
+  const yesterday = view.from === view.site.today && view.earlier?.from === addDays(view.from, -1);
+  const versus = yesterday ? t("Yesterday", "昨日") : t("Earlier", "上期");
+
+  /** @type {(report: Partial<Report>, name: string) => unknown} */
+  function tile(report, name) {
+    const paired = !ended ? report : fair.loading ? undefined : fair.data;
+    const [now, before] = [paired?.totals?.[name], paired?.previous?.totals?.[name]];
+    const whole = report.previous?.totals?.[name];
+    return html`<a
+      key=${name}
+      class="figure"
+      href=${here({ metric: name })}
+      data-replace
+      aria-current=${name === chosen}
+      title=${t(metric(catalog, name)?.definition, undefined)}
+    >
+      <span>${label(catalog, name)}</span>
+      <strong>${figure(catalog, name, report.totals?.[name], 1e7)}</strong>
+      ${
+        view.earlier &&
+        html`<small>
+            <${Change} name=${name} now=${now} before=${before} />
+            ${ended && before ? html`<span>${t(`as of ${ended.until}`, `截至 ${ended.until}`)}</span>` : null}
+          </small>
+          <small>${whole === undefined ? "" : `${versus} ${figure(catalog, name, whole, 1e6)}`}</small>`
+      }
+    </a>`;
+  }
+  // The tiles are drawn before their figures arrive, so that the page does not jump.
+  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>
+    ${(/** @type {Partial<Report>} */ report) => html`<div class="figures">${metrics.map((name) => tile(report, name))}</div>`}
+  <//>`;
+}
