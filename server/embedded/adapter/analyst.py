@@ -32,7 +32,8 @@ _HARMLESS = (
 FIXED_SETTINGS = f"""
     SELECT name FROM system.settings
     WHERE type IN ('String', 'URI') AND NOT match(name, '^({_HARMLESS})$')
-        OR tier = 'Experimental' OR name IN ('dialect', 'max_untracked_memory', 'send_logs_level')
+        OR tier = 'Experimental'
+        OR name IN ('dialect', 'implicit_select', 'max_untracked_memory', 'send_logs_level')
 """
 
 

@@ -94,13 +94,11 @@ class Engine:
             stack.callback(self._sessions.discard, session)
             if request.database:
                 session.query(f"USE {_quote(request.database, '`')}")
-            if as_analyst:
-                session.query(analyst.BEGIN_SESSION)
             settings = dict(request.settings)
             if as_analyst:
-                settings.pop(
-                    "readonly", None
-                )  # the query is so anyway, and the session must be able to start it
+                session.query(analyst.BEGIN_SESSION)
+                # The query is read-only in any case, but a read-only session could not start it.
+                settings.pop("readonly", None)
             if settings:
                 pairs = (f"{_quote(name, '`')} = {_quote(value)}" for name, value in settings.items())
                 session.query("SET " + ", ".join(pairs))
