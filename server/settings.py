@@ -37,12 +37,15 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def from_environment(cls) -> "Settings":
-        given = {
-            name.removeprefix(PREFIX).lower(): value
-            for name, value in os.environ.items()
-            if name.startswith(PREFIX) and value
-        }
-        return msgspec.convert(given, cls, strict=False)
+        given = {}
+        for field in msgspec.structs.fields(cls):
+            variable = PREFIX + field.name.upper()
+            if text := os.environ.get(variable):
+                try:
+                    given[field.name] = msgspec.convert(text, field.type, strict=False)
+                except msgspec.ValidationError as error:
+                    raise ValueError(f"{variable}: {error}") from None
+        return cls(**given)
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""

@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
+from footfall.app import prepare
 from footfall.collect import backends
 from footfall.collect.gate import Gate
 from footfall.collect.location import Locator
@@ -34,8 +35,6 @@ def settings(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def install(settings):
-    from footfall.app import prepare
-
     with closing(Install(settings)) as install:
         prepare(install)
         yield install

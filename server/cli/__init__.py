@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from . import geo, serve, site, token, user
+from . import counters, demo, geo, imports, serve, site, sql, token, user
 
 
 class _Footfall(click.Group):
@@ -33,6 +33,7 @@ def main() -> None:
 
 for command in (
     *(serve.serve, serve.collect, serve.load, serve.web),
-    *(site.site, token.token, user.user, geo.geo),
+    *(site.site, token.token, user.user),
+    *(sql.sql, imports.import_logs, demo.demo, counters.counters, geo.geo),
 ):
     main.add_command(command)

@@ -58,7 +58,10 @@ class Proxies:
     """The proxies whose X-Forwarded-For is believed."""
 
     def __init__(self, ranges: str) -> None:
-        self._trusted = Networks(ranges.replace(",", " ").split())
+        try:
+            self._trusted = Networks(ranges.replace(",", " ").split())
+        except ValueError as error:
+            raise ValueError(f"FOOTFALL_TRUSTED_PROXIES: {error}") from None
 
     def trusts(self, peer: str) -> bool:
         address = parse_address(peer)

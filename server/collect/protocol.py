@@ -1,4 +1,4 @@
-"""uvicorn's HTTP protocol, with the limits that it lacks: on the size of a request's head, and on slow senders."""
+"""uvicorn's HTTP protocol, with the limits that it lacks: on a request's head, and on slow senders."""
 
 import asyncio
 

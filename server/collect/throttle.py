@@ -10,8 +10,8 @@ _SLOTS = 1 << 17
 class Throttle:
     """Counts hits a minute in a fixed table, so that a flood of addresses costs no memory.
 
-    A carrier, or a proxy that is not trusted, puts many people behind one address. So an address over its limit
-    is not shut out: only the senders behind it who are themselves far busier than a person are.
+    A carrier, or a proxy that is not trusted, puts many people behind one address. So an address over its
+    limit is not shut out: only the senders behind it that are far busier than a person are.
     """
 
     def __init__(self, hits_a_minute: int) -> None:

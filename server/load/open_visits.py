@@ -1,6 +1,6 @@
 """The open visits: held in the loader's memory, and saved in Redis as one record of changes a batch.
 
-Any loader rebuilds the same memory by replaying the records, and a batch costs Redis one command, not one a visit.
+Any loader rebuilds the same memory by replaying the records, and a batch costs Redis a single command.
 """
 
 from collections import deque

@@ -11,7 +11,7 @@ BAIDU = "https://www.baidu.com/s?wd=x"
 WECHAT = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 (KHTML, like Gecko) Mobile/15E148 MicroMessenger/8.0.50(0x1800323d) NetType/WIFI Language/zh_CN"  # noqa: E501
 
 
-def at(seconds, path="/", **fields):
+def at(seconds, path="/", /, **fields):
     return {"time": T + seconds, "url": f"https://example.com{path}", "visitor": "v", **fields}
 
 

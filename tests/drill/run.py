@@ -1,0 +1,89 @@
+"""One drill, from a fresh install to the audit."""
+
+import time
+from collections import Counter
+from contextlib import ExitStack, closing
+from random import Random
+from urllib.parse import urlsplit
+
+import httpx
+
+from footfall.buffer.status import status
+from footfall.install import Install
+from footfall.reports import report
+from footfall.sites import Site
+from tests.drill.faults import Faults
+from tests.drill.relay import Relay
+from tests.drill.senders import PAGES, Senders
+from tests.serving import Server, eventually
+
+
+def drill(folder, faults, seed, away_seconds, own_disk=False, say=print):
+    """Every kind of fault comes once before any comes again. Two loaders run throughout."""
+    random = Random(seed)
+    with ExitStack() as stack:
+        server = stack.enter_context(Server(folder, "--workers", "2"))
+        settings = server.settings
+        install = stack.enter_context(closing(Install(settings)))
+        site = install.save_site(Site(name="Drill", hosts=("example.com",), public_counters=True))
+        port = urlsplit(settings.clickhouse_url).port
+        relay = stack.enter_context(Relay(port))
+        relayed = settings.clickhouse_url.replace(f":{port}", f":{relay.server_port}")
+        spare = Server(folder, command="load", redis_url=settings.redis_url, clickhouse_url=relayed)
+        trouble = Faults(server, stack.enter_context(spare), relay, install.redis, random, own_disk)
+        kinds = trouble.kinds()
+        plan = [
+            name for _ in range(faults // len(kinds) + 1) for name in random.sample(list(kinds), len(kinds))
+        ]
+
+        with Senders(server.url, site.id) as senders:
+            for number, name in enumerate(plan[:faults], 1):
+                _await_acknowledgements(senders)
+                time.sleep(random.uniform(0, 1.5))
+                say(f"{number:4} {name} ({len(senders.acknowledged)} hits acknowledged)")
+                kinds[name]()
+            _await_acknowledgements(senders)
+            before = len(senders.acknowledged)
+            trouble.freeze("clickhouse", away_seconds)
+            while_away = len(senders.acknowledged) - before
+            assert while_away, "collection stopped with ClickHouse"
+
+        eventually(lambda: status(install.redis).backlog_bytes == 0, 180)
+        stored = _audit(install, site, server, senders, trouble.emptied)
+        return {
+            "faults": faults,
+            "acknowledged": len(senders.acknowledged),
+            f"acknowledged while ClickHouse was away for {away_seconds} s": while_away,
+            "sent again": senders.resent,
+            "stored": len(stored),
+            "lost with an emptied Redis": len(senders.acknowledged - stored.keys()),
+        }
+
+
+def _await_acknowledgements(senders):
+    time.sleep(0.3)  # for answers that were on their way before the fault
+    before = len(senders.acknowledged)
+    eventually(lambda: len(senders.acknowledged) > before + 50, 120)
+
+
+def _audit(install, site, server, senders, emptied):
+    def select(sql):
+        return install.clickhouse.query(sql, [site.id]).result_rows
+
+    stored = Counter(int(title) for (title,) in select("SELECT title FROM footfall.hits WHERE site = %s"))
+    assert not senders.acknowledged - emptied - stored.keys(), "acknowledged hits are missing"
+    assert not [number for number, copies in stored.items() if copies > 1], "hits are doubled"
+    assert stored.keys() <= senders.acknowledged | senders.in_doubt
+    assert status(install.redis).set_aside == 0
+
+    by_page = Counter(f"/{number % PAGES}" for number in stored)
+    yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))
+    summarized = report(install, site, [("from", yesterday), ("by", "path"), ("metrics", "pageviews")])
+    assert {row["path"]: row["pageviews"] for row in summarized["rows"]} == by_page, "the summaries differ"
+
+    def counters():
+        return httpx.get(f"{server.url}/counts", params={"site": site.id, "page": list(by_page)}).json()
+
+    expected = (len(stored), list(by_page.values()))
+    eventually(lambda: "site" in (got := counters()) and (got["site"]["pageviews"], got["pages"]) == expected)
+    return stored

@@ -1,0 +1,57 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from footfall.app import prepare
+from footfall.embedded import services
+from footfall.install import Install
+from footfall.load.rows import COLUMNS
+from footfall.settings import Settings
+from footfall.store.migrate import NewerFormat, expand, migrate
+
+
+@pytest.fixture
+def blank(tmp_path):
+    with services(Settings(data_dir=str(tmp_path))) as settings, closing(Install(settings)) as install:
+        yield install
+
+
+def schema(install):
+    sql = (
+        "SELECT create_table_query FROM system.tables WHERE database LIKE 'footfall%' ORDER BY database, name"
+    )
+    return install.clickhouse.query(sql).result_rows
+
+
+def test_nodes_that_start_together_or_after_a_killed_migration_get_the_same_schema(blank, install):
+    with ThreadPoolExecutor(3) as nodes:
+        list(nodes.map(prepare, [blank] * 3))
+    assert schema(blank) == schema(install)
+    blank.clickhouse.command("TRUNCATE footfall_private.migrations")
+    blank.clickhouse.command("DROP TABLE footfall_private.receipts")
+    prepare(blank)
+    assert schema(blank) == schema(install)
+
+
+def test_a_newer_format_is_refused(blank):
+    prepare(blank)
+    blank.clickhouse.insert("footfall_private.migrations", [["9999_future.sql"]])
+    with pytest.raises(NewerFormat, match="newer Footfall"):
+        prepare(blank)
+
+
+def test_the_loader_fills_every_column_that_has_no_default(install):
+    sql = "SELECT name FROM system.columns WHERE (database, table, default_kind) = ('footfall', 'hits', '')"
+    assert {name for (name,) in install.clickhouse.query(sql).result_rows} == set(COLUMNS)
+
+
+def test_a_cluster_gets_replicated_tables():
+    sql = expand("$on_cluster ${replicated}MergeTree $durable", Settings(clickhouse_cluster="main"))
+    assert sql.startswith("ON CLUSTER 'main' ReplicatedMergeTree replicated_deduplication_window")
+
+
+def test_the_retention_setting_changes_the_ttl(blank):
+    migrate(blank.clickhouse, replace(blank.settings, retention_days=90))
+    assert "toIntervalDay(90)" in blank.clickhouse.command("SHOW CREATE TABLE footfall.hits")

@@ -1,0 +1,80 @@
+"""A real browser opens a page on another origin, and the view becomes a row and a number on the dashboard."""
+
+import json
+import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.serving import CHROME, eventually
+
+GUANGZHOU = "113.108.20.7"
+PASSWORD = "a long enough password"
+
+
+@pytest.fixture(scope="module")
+def pages():
+    """Serves whatever is put into it, by path, on an origin of its own."""
+
+    class Pages(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("content-type", "text/html; charset=utf-8")
+            self.end_headers()
+            self.wfile.write(website.html.encode())
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Pages) as website:
+        threading.Thread(target=website.serve_forever).start()
+        yield website
+        website.shutdown()
+
+
+@pytest.fixture(scope="module")
+def owner(server, chromium):
+    code = re.search(r"/setup#(\S+)", server.output())[1]
+    with chromium.new_context(base_url=server.url, locale="en-US") as context:
+        account = {"code": code, "name": "owner", "password": PASSWORD}
+        assert context.request.post("/api/v1/setup", data=account, headers={"X-Footfall-CSRF": "1"}).ok
+        yield context
+
+
+@pytest.mark.parametrize(
+    ("prelude", "script", "request_type"),
+    [
+        ("", True, "fetch"),
+        ("window.fetch = undefined", True, "ping"),
+        ("window.fetch = navigator.sendBeacon = undefined", True, "image"),
+        ("", False, "image"),
+    ],
+    ids=["fetch", "beacon", "pixel", "noscript"],
+)
+def test_each_transport_gives_the_row_and_the_number(
+    server, chromium, pages, owner, prelude, script, request_type
+):
+    site = json.loads(server.run("site", "add", "localhost", "--json"))
+    tag = site["snippet"].replace("http://127.0.0.1:8000", server.url)
+    pages.html = f"<!doctype html><title>首页</title><script>{prelude}</script><body>{tag}"
+    sent = []
+
+    def through_a_proxy(route):
+        sent.append(route.request.resource_type)
+        route.continue_(headers=route.request.headers | {"x-forwarded-for": GUANGZHOU})
+
+    with chromium.new_context(user_agent=CHROME, java_script_enabled=script) as visitor:
+        visitor.route(re.compile(r"/hit(\.gif|$)"), through_a_proxy)
+        page = visitor.new_page()
+        with page.expect_response(re.compile(r"/hit(\.gif|$)")):
+            page.goto(f"http://localhost:{pages.server_port}/中文")
+        query = f"SELECT path, province, browser FROM hits WHERE site = '{site['id']}' AND type = 'pageview'"
+        assert eventually(lambda: server.run("sql", query, "--format", "TSV")) == "/中文\tCN-GD\tChrome\n"
+    assert sent[0] == request_type
+
+    with owner.new_page() as dashboard:
+        dashboard.goto(f"/sites/{site['id']}")
+        expect(dashboard.get_by_role("button", name=re.compile(r"^Page views\s*1\b"))).to_be_visible()
+        expect(dashboard.get_by_text("Guangdong").first).to_be_visible()
