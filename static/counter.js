@@ -1,7 +1,7 @@
 // Fills in public view counts, in our own elements and in those that busuanzi themes have.
 (() => {
   const BUSUANZI = "busuanzi_value_";
-  const COUNTS = `[data-footfall-count],[id^=${BUSUANZI}]`;
+  const COUNTS = `[data-footfall-count],#${BUSUANZI}site_pv,#${BUSUANZI}site_uv,#${BUSUANZI}page_pv`;
   const LIMIT = 100; // pages, and articles, in one request
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const endpoint = new URL(script.dataset.endpoint || "counts", script.src);
@@ -48,12 +48,10 @@
   /** @param {HTMLElement} element @param {number} count */
   const show = (element, count) => {
     element.textContent = `${count}`;
-    const container = /** @type {HTMLElement | null} */ (
-      element.closest("[id^=busuanzi_container_],[data-footfall-container]")
-    );
-    if (!container) return;
-    container.hidden = false;
-    if (getComputedStyle(container).display === "none") container.style.display = "inline";
+    const container = /** @type {HTMLElement | null} */ (element.closest("[data-footfall-container]"));
+    if (container) container.hidden = false;
+    const themed = element.id.startsWith(BUSUANZI) && document.getElementById(element.id.replace("value", "container"));
+    if (themed) themed.style.display = "inline";
   };
 
   /** @param {string} site @param {Wanted[]} batch */

@@ -9,6 +9,7 @@
 
   window._footfall ||= [];
   const shared = window._footfall;
+  window.footfall = (...command) => shared.push(command);
   if (shared[site] || !/^http/.test(location.href)) return;
   shared[site] = true;
   shared.site ||= site;
@@ -156,7 +157,7 @@
     const value = number * 0 === 0 ? number : undefined;
     const said = { name: text(fields.name), label: text(fields.label), props: { ...fields.props } };
     fresh.push({ site: to, url: at, type, referrer, title, category, article, reload, seconds, value, ...said });
-    Promise.resolve().then(() => held || attempt(flush));
+    Promise.resolve().then(() => fresh[0] && !held && attempt(flush));
   };
 
   // ---- Page views and visible time
@@ -213,8 +214,9 @@
   /** @param {string} [method] */
   const onRoute = (method) => {
     const before = lastRoute;
-    lastRoute = route();
     allowed(); // notices #footfall-off
+    if (/^#[^!/]/.test(location.hash) && before.startsWith(`${route()}#`)) return; // an anchor within a route
+    lastRoute = route();
     const moved = method === "replaceState" ? path(before) !== path(lastRoute) : before !== lastRoute;
     if (moved && automatic) view({ reload: !method });
   };
@@ -340,7 +342,6 @@
     early.filter((command) => !isSetting(command)).map(run);
   };
 
-  window.footfall = (...command) => shared.push(command);
   if (document.prerendering) on("prerenderingchange", start);
   else attempt(start);
 })();
