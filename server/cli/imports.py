@@ -47,19 +47,17 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
     that was imported before is not counted again.
     """
     from ..app import opened
-    from ..collect.address import Proxies
-    from ..collect.gate import Gate
-    from ..collect.location import Locator
+    from ..counters.marks import request_rebuild
     from ..enrich.hosts import HostSet, canonical_host
     from ..load import past
     from ..load.logs.file import LogFile
     from ..load.logs.views import Views
 
     with opened() as install, ExitStack() as stack:
-        site, settings = install.site(site_id), install.settings
+        site = install.site(site_id)
         if host and (host := canonical_host(host)) not in HostSet(site.hosts):
             raise click.ClickException(f"{host} is not one of the site's hosts: {', '.join(site.hosts)}.")
-        views = Views(Gate(site, Locator(settings.geo_database)), Proxies(settings.trusted_proxies), host)
+        views = Views(site, install.settings, host)
         _allow_open_files(len(names))
         bar = stack.enter_context(
             click.progressbar(itertools.count(), _size(names), "Importing", file=sys.stderr)
@@ -74,12 +72,13 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
         ]
         gc.set_threshold(500_000)  # a batch is many objects and no cycles
         outcomes = past.store(install, site.id, views.of(files)) + views.skipped
+        request_rebuild(install, site.id)
 
     click.echo(_table(outcomes))
     for file in files:
         if file.unreadable:
             click.echo(f"{file.name}: the first unreadable line is line {file.first_unreadable}.", err=True)
-    if views.behind_proxy > outcomes[past.STORED] / 2 > 0:
+    if views.behind_proxy[True] > views.behind_proxy[False]:
         click.echo(
             "Most page views have a proxy's or a private address, not the visitor's. Log X-Forwarded-For "
             "after the user agent, and list the proxy in FOOTFALL_TRUSTED_PROXIES.",

@@ -1,17 +1,27 @@
 """Stores hits that happened long ago, such as a log's, through a lane of their own."""
 
+import gc
+import os
+import pickle
 import random
+import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from operator import attrgetter
 from typing import Any
 
-from ..buffer.lane import Lane
+from clickhouse_connect.driver.exceptions import ClickHouseError
+from redis import RedisError
+
+from ..buffer.lane import Entry, Lane, decode, encode
+from ..enrich.browser import identify
 from ..hit import Hit, Reason
 from ..install import Install
+from ..settings import Settings
 from . import receipts
 from .loader import Loader
 
@@ -20,6 +30,7 @@ SET_ASIDE = "set_aside"
 
 BATCH_HITS = 25_000
 BATCH_DAYS = 31  # each day of an insert is a part of its own, which ClickHouse builds in memory
+LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
 KEPT_SECONDS = 8 * 86400  # next week's log can still continue the visits that this one left open
 
 
@@ -30,8 +41,34 @@ def lane_of(site_id: str) -> Lane:
 def store(install: Install, site_id: str, hits: Iterable[Hit]) -> Counter[str]:
     """Load the hits, which come in about the order of their times, and return once all are stored.
 
-    The answer counts them by what became of them: STORED, SET_ASIDE or a `Reason`.
+    The answer counts them by what became of them: STORED, SET_ASIDE or a `Reason`. A second process loads
+    them while this one makes them, and the pipe between the two keeps memory constant.
     """
+    loader: Any = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, site_id],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | install.settings.environment(),
+        process_group=0,  # Ctrl-C is for this process to answer
+    )
+    try:
+        with suppress(BrokenPipeError), loader.stdin:  # if it has failed, its answer says why
+            for batch in in_batches(hits):
+                pickle.dump(encode(Entry(0, batch)), loader.stdin)
+                loader.stdin.flush()
+        answer = loader.stdout.read()
+    finally:
+        loader.kill()
+        loader.wait()
+        loader.stdout.close()
+    outcomes = pickle.loads(answer) if answer else "The loader was stopped."
+    if isinstance(outcomes, str):
+        raise OSError(f"Not all hits were stored. {outcomes}")
+    return Counter(outcomes)
+
+
+def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Counter[str]:
+    """What the second process does."""
     redis: Any = install.redis
     lane = lane_of(site_id)
     loader = Loader(install, lane)
@@ -39,17 +76,11 @@ def store(install: Install, site_id: str, hits: Iterable[Hit]) -> Counter[str]:
         for key in lane:
             redis.persist(key)
         loader.drain()  # what an interrupted run left
-        before, known = _totals(redis, lane), 0
-        # ClickHouse takes one batch while the next is made. No more than that waits, so memory is constant.
-        with ThreadPoolExecutor(1) as thread:
+        before, dropped = _totals(redis, lane), Counter[str]()
+        with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one batch while the next is sifted
             loading = thread.submit(loader.drain)
-            for batch in _batches(hits):
-                # The loader would drop these too, but it would count them as refusals, and their clock would
-                # end the visits that the last run left open.
-                loaded = receipts.already_loaded(install.clickhouse, batch, "")
-                fresh = [hit for hit in batch if hit.receipt not in loaded]
-                known += len(batch) - len(fresh)
-                if fresh:
+            for batch in batches:
+                if fresh := _sift(install, batch, dropped):
                     loading.result()
                     loader.batches.append(fresh, {}, fresh[-1].time, sys.maxsize)
                     loading = thread.submit(loader.drain)
@@ -57,17 +88,36 @@ def store(install: Install, site_id: str, hits: Iterable[Hit]) -> Counter[str]:
         totals = _totals(redis, lane) - before
         for key in (lane.stream, lane.state, lane.visits):
             redis.expire(key, KEPT_SECONDS)
-    return totals + Counter({Reason.DUPLICATE: known})
+    return totals + dropped
 
 
-def _batches(hits: Iterable[Hit]) -> Iterator[list[Hit]]:
+def _sift(install: Install, hits: Sequence[Hit], dropped: Counter[str]) -> list[Hit]:
+    """Without robots and what is stored already.
+
+    The loader would drop them too. But each import of a file would then add them to the owner's refusals, and
+    their clock would end the visits that the last run left open.
+    """
+    people = [hit for hit in hits if hit.user_agent is None or hit.type == "call" or identify(hit.user_agent)]
+    loaded = receipts.already_loaded(install.clickhouse, people, "")
+    fresh = [hit for hit in people if hit.receipt not in loaded]
+    dropped.update({Reason.ROBOT: len(hits) - len(people), Reason.DUPLICATE: len(people) - len(fresh)})
+    return fresh
+
+
+def in_batches(hits: Iterable[Hit], size: int = BATCH_HITS) -> Iterator[list[Hit]]:
+    """The loader sorts each batch. A batch's last minutes wait for the next, which may have earlier hits."""
     batch: list[Hit] = []
     days: set[int] = set()
     for hit in hits:
-        days.add(hit.time // 86400)
-        if len(batch) == BATCH_HITS or len(days) > BATCH_DAYS:
-            yield batch
-            batch, days = [], {hit.time // 86400}
+        now = hit.time
+        days.add(now // 86400)
+        if len(batch) == size or len(days) > BATCH_DAYS:
+            near = sorted(
+                (each for each in batch if abs(each.time - now) <= LATE_SECONDS), key=attrgetter("time")
+            )
+            cut = max(len(near) - size // 2, 0)
+            yield [each for each in batch if abs(each.time - now) > LATE_SECONDS] + near[:cut]
+            batch, days = near[cut:], {now // 86400}
         batch.append(hit)
     if batch:
         yield batch
@@ -95,3 +145,24 @@ def _alone(redis: Any, lane: Lane) -> Iterator[None]:
                 yield
                 return
         time.sleep(random.random())
+
+
+def _received() -> Iterator[Sequence[Hit]]:
+    with suppress(EOFError, pickle.UnpicklingError):  # the end, or a sender that was killed in mid-batch
+        while True:
+            yield decode(pickle.load(sys.stdin.buffer)).hits
+
+
+def _main(site_id: str) -> None:
+    gc.set_threshold(500_000)  # a batch is many objects and no cycles
+    answer: Counter[str] | str
+    try:
+        answer = load(Install(Settings.from_environment()), site_id, _received())
+    except (RedisError, ClickHouseError) as error:
+        answer = str(error)[:2000]
+    with suppress(BrokenPipeError):
+        os.write(sys.stdout.fileno(), pickle.dumps(answer))
+
+
+if __name__ == "__main__":
+    _main(*sys.argv[1:])

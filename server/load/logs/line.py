@@ -44,20 +44,20 @@ def parse(text: str) -> Line | None:
     return Line._make(found.groups()) if (found := _LINE.fullmatch(text)) else None
 
 
-@lru_cache(1024)
 def seconds(stamp: str) -> int:
-    """Unix time. ValueError if it is no time."""
+    """Unix time, from `[02/Jan/2027:15:04:05 +0800]`. ValueError if it is no time."""
+    return _minute(f"{stamp[:19]}00{stamp[21:]}") + int(stamp[19:21])
+
+
+@lru_cache(1024)
+def _minute(stamp: str) -> int:
     return int(parse_apache_timestamp(stamp).timestamp())
 
 
-def address_of_page(logged: str) -> str:
+def web_address(logged: str) -> str:
     """Bytes beyond ASCII become percent escapes, so that they are read as UTF-8 or GBK like any others."""
-    return logged if _is_plain(logged) else quote(unescape(logged), safe=punctuation)
+    return logged if logged.isascii() and "\\" not in logged else quote(unescape(logged), safe=punctuation)
 
 
 def header(logged: str) -> str:
-    return logged if _is_plain(logged) else str(unescape(logged), errors="replace")
-
-
-def _is_plain(logged: str) -> bool:
-    return logged.isascii() and "\\" not in logged
+    return logged if logged.isascii() and "\\" not in logged else str(unescape(logged), errors="replace")

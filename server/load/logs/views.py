@@ -6,20 +6,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
 from enum import StrEnum
-from heapq import heappop, heappush, merge
+from functools import lru_cache
+from heapq import merge
 from operator import attrgetter
 
 from ...collect.address import Proxies, parse_address
 from ...collect.backends import CLOCK_SLACK_SECONDS, EARLIEST
 from ...collect.gate import Gate, Sender
+from ...collect.location import Locator
 from ...collect.wire import Beacon
-from ...enrich.browser import identify
-from ...hit import IDLE_SECONDS, Hit, Reason, Refused
+from ...hit import Hit, Reason, Refused
+from ...settings import Settings
+from ...sites import Site
 from .file import LogFile
-from .line import Line, address_of_page, header, seconds
+from .line import Line, header, seconds, web_address
 
-LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
-MOST_HELD = 50_000
 TWIN_DISTANCE = 10_000  # identical lines share their second, so they are never this many page views apart
 RECEIPTS_END = date(2100, 1, 1)  # ClickHouse's clock ends in 2106; one date for all keeps them together
 
@@ -44,19 +45,27 @@ class Skip(StrEnum):
     BAD_ADDRESS = "bad_address"
 
 
+class _Remembering(Locator):
+    """A visitor's lines lie close together."""
+
+    def __init__(self, database: str) -> None:
+        super().__init__(database)
+        self.locate = lru_cache(20_000)(self.locate)  # type: ignore[method-assign]
+
+
 class Views:
-    def __init__(self, gate: Gate, proxies: Proxies, host: str = "") -> None:
+    def __init__(self, site: Site, settings: Settings, host: str = "") -> None:
         """`host` is for the lines that name none. It is the site's first unless given."""
         self.skipped = Counter[str]()
-        self.behind_proxy = 0  # page views whose address is probably a proxy's
-        self._gate = gate
-        self._proxies = proxies
-        self._origin = f"https://{host}" if host else gate.home.rstrip("/")
+        self.behind_proxy = Counter[bool]()  # page requests, by whether their address is probably a proxy's
+        self._gate = Gate(site, _Remembering(settings.geo_database))
+        self._proxies = Proxies(settings.trusted_proxies)
+        self._origin = f"https://{host}" if host else self._gate.home.rstrip("/")
         self._receipt_days = (RECEIPTS_END - date(1970, 1, 1)).days - int(time.time()) // 86400
 
     def of(self, files: Iterable[LogFile]) -> Iterator[Hit]:
-        """The hits of all files, in the order of their times. NotALog comes before the first."""
-        return in_order(merge(*map(self._hits, files), key=attrgetter("time")))
+        """The hits of all files, merged by time. NotALog comes before the first."""
+        return iter(merge(*map(self._hits, files), key=attrgetter("time")))
 
     def _hits(self, file: LogFile) -> Iterator[Hit]:
         recent: dict[int, int] = {}
@@ -74,7 +83,7 @@ class Views:
             hit.receipt = (key + twin) % (2**64 - 1) + 1
             hit.receipt_minute = hit.time // 60
             hit.receipt_days = self._receipt_days
-            self.behind_proxy += hit.untrusted_proxy
+            self.behind_proxy[hit.untrusted_proxy] += 1
             yield hit
         self.skipped[Skip.UNREADABLE] += file.unreadable
 
@@ -86,10 +95,6 @@ class Views:
         target = line.request[4:].rsplit(" HTTP/", 1)[0]
         if _ASSET.search(target.partition("?")[0]):
             return Skip.ASSET
-        user_agent = line.user_agent and header(line.user_agent)
-        # The loader would drop robots too, but as refusals, and again at each import of the file.
-        if user_agent is not None and identify(user_agent) is None:
-            return Reason.ROBOT
         try:
             when = seconds(line.stamp)
         except ValueError:
@@ -100,31 +105,16 @@ class Views:
         origin, client = self._origin, line.client
         if line.identity != "-" and parse_address(line.identity):  # Apache's formats that begin with the host
             origin, client = f"https://{line.client}", line.identity
-        if not parse_address(client):
+        if not (address := parse_address(client)):
             return Skip.BAD_ADDRESS
-        forwarded = line.forwarded_for or ""
-        if forwarded == "-" or not parse_address(forwarded.rpartition(",")[2]):
-            forwarded = ""  # none, or the format has some other field here
-        address, ignored = self._proxies.resolve(client, forwarded)
-        url = address_of_page(origin + target if target.startswith("/") else target)
-        beacon = Beacon("", url, referrer=line.referrer and address_of_page(line.referrer))
+        sender = Sender(address, line.user_agent and header(line.user_agent))
+        # Another format may have any field here.
+        if (hops := line.forwarded_for) and hops != "-" and parse_address(hops.rpartition(",")[2]):
+            sender.address, sender.untrusted_proxy = self._proxies.resolve(client, hops)
+        url = web_address(origin + target if target.startswith("/") else target)
+        referrer = web_address(line.referrer) if line.referrer and line.referrer != "-" else None
+        beacon = Beacon("", url, referrer=referrer)
         try:
-            return self._gate.admit(beacon, Sender(address, user_agent, ignored), when)
+            return self._gate.admit(beacon, sender, when)
         except Refused as refused:
             return refused.reason
-
-
-def in_order(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """Holds each hit back until the late ones before it have come."""
-    held: list[tuple[int, int, Hit]] = []
-    previous = 0
-    for number, hit in enumerate(hits):
-        while held and (
-            held[0][0] < hit.time - LATE_SECONDS
-            or len(held) == MOST_HELD
-            or hit.time < previous - IDLE_SECONDS  # an older file begins, as in `zcat -f access.log*`
-        ):
-            yield heappop(held)[2]
-        heappush(held, (hit.time, number, hit))
-        previous = hit.time
-    yield from (hit for _, _, hit in sorted(held))
