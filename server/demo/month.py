@@ -33,7 +33,7 @@ def month(traffic: Traffic, hits: int, now: int) -> Iterator[Sent]:
         start = min(first + int(60 * (minute + (passed - edges[minute]) / weights[minute])), now)
         while waiting and waiting[0][0] <= start:
             yield heappop(waiting)[2]
-        for sent in traffic.visit(start)[: hits - made]:
+        for sent in traffic.visit(start)[: max(hits - made - 1, 1)]:  # the last hit is kept for `now`
             if sent.time <= now:
                 made += 1
                 heappush(waiting, (sent.time, made, sent))
