@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -76,6 +76,8 @@ def routes(collector: Collector, may_write: Authority) -> list[Route]:
 
 
 def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
+    if beacon.site not in ("", gate.site.id):
+        raise Refused(Reason.MALFORMED, "`site` is not the site that the batch was sent to")
     when = beacon.time.timestamp() if isinstance(beacon.time, datetime) else beacon.time
     if when is not None and not EARLIEST <= when <= now + CLOCK_SLACK_SECONDS:
         raise Refused(Reason.MALFORMED, "`time` must be Unix seconds or RFC 3339, from 2000 until now")
@@ -94,6 +96,8 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
 
 
 async def _body(request: Request) -> bytearray:
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise Refused(Reason.MALFORMED, "Send the batch uncompressed")
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -105,10 +109,10 @@ async def _body(request: Request) -> bytearray:
     return body
 
 
-def _rows(body: bytearray) -> list[msgspec.Raw] | list[str]:
+def _rows(body: bytearray) -> Sequence[msgspec.Raw | str]:
     """A JSON array, one object, or JSON Lines."""
     text = wire.mend(body).lstrip("\ufeff \t\r\n")
-    rows: list[msgspec.Raw] | list[str]
+    rows: Sequence[msgspec.Raw | str]
     try:
         rows = msgspec.json.decode(text if text.startswith("[") else f"[{text}]", type=list[msgspec.Raw])
     except wire.UNREADABLE as error:
@@ -134,4 +138,5 @@ def _decoded(row: msgspec.Raw | str, default_id: str | None) -> ServerBeacon:
 
 def _refuse(refused: Refused, status: int = 0) -> Response:
     status = status or answers.STATUS[refused.reason]
-    return JSONResponse({"error": str(refused)}, status, answers.headers(refused))
+    challenge = {"www-authenticate": "Bearer"} if status == 401 else {}
+    return JSONResponse({"error": str(refused)}, status, answers.headers(refused) | challenge)
