@@ -39,7 +39,7 @@ def report(install: Install, site: Site, params: Params, *, public: bool = False
 
     rows = page(install, question) if question.by else []
     by = [each.name for each in question.by]
-    answer = figures(question, rows) | {
+    answer: dict[str, Any] = figures(question, rows) | {
         "by": by,
         "metrics": [each.name for each in question.metrics],
         "more": len(rows) > question.limit,
@@ -63,7 +63,8 @@ def _counterparts(install: Install, then: Question, rows: Sequence[Row]) -> Sequ
 
 
 def _shaped(question: Question, row: Row) -> dict[str, Any]:
-    shaped = dict(zip((each.name for each in (*question.by, *question.metrics)), row, strict=True))
+    names = [each.name for each in question.by] + [each.name for each in question.metrics]
+    shaped = dict(zip(names, row, strict=True))
     for name, value in shaped.items():
         if name == "hour_of_day" or (name in METRICS and METRICS[name].format == "count"):
             shaped[name] = int(value)

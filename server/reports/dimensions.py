@@ -41,8 +41,9 @@ class Dimension(Struct, frozen=True):
     within: str = ""  # a broader dimension that the same summary answers for, alone or with this one
 
 
+# Distinct counts are most of the summaries' bytes, so each dimension keeps only those it is often asked for.
 VISITORS = ("visitors",)
-AUDIENCE = ("visitors", "new_visitors", "ips")
+HEADLINE = ("visitors", "ips")
 REACH = ("visitors", "visits")
 
 
@@ -51,10 +52,12 @@ def _column(name: str, zh: str, en: str, definition: str, kind: Kind = "visit", 
 
 
 def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
-    """The `sql` and `order` of a number cut into bands, such as 1, 2..4 and 5+. (Excel takes 2-4 for a date.)"""
+    """The `sql` and `order` of a number cut into bands, such as 2..4. (Excel takes 2-4 for a date.)"""
     ends = list(zip(starts, (start - 1 for start in starts[1:]), strict=False))
     names = [f"{low}" if low == high else f"{low}..{high}" for low, high in ends] + [f"{starts[-1]}+"]
-    sql = f"transform(roundDown({number}, {list(starts)}), {list(starts)}, {names}, '')"
+    # By way of an Enum, ClickHouse groups by the number and spells out only the groups.
+    members = ", ".join(f"'{name}' = {start}" for name, start in zip(names, starts, strict=True))
+    sql = f"toString(CAST(roundDown({number}, {list(starts)}) AS Enum16({members})))"
     return {"sql": sql, "order": tuple(names)}
 
 
@@ -74,7 +77,7 @@ _ALL = (
     Dimension("month", "月", "Month", "The month, named by its first day.", "time",
               "toStartOfMonth($day)", DAY),
     Dimension("hour_of_day", "时段", "Hour of day", "0 to 23, over all the days of the period.", "time",
-              "toHour($time)", HOUR, summary=(*AUDIENCE, "call_times")),
+              "toHour($time)", HOUR, summary=(*HEADLINE, "call_times")),
 
     _column("host", "受访域名", "Host", "The page's host.", "page", summary=REACH),
     Dimension("path", "受访页面", "Page", "The page's readable path, with the parameters that name it.",
@@ -95,7 +98,7 @@ _ALL = (
     _column("channel", "来源类型", "Channel",
             "`direct`, `search`, `social`, `ai`, `email`, `paid` or `link`."),
     _column("source", "来源", "Source", "The engine, platform, campaign source or host that sent the visit.",
-            summary=AUDIENCE, within="channel"),
+            summary=HEADLINE, within="channel"),
     _column("referrer", "来源页面", "Referring page", "The outside page that sent the visit.",
             sparse=True, many=True, summary=VISITORS, within="channel"),
     _column("keyword", "搜索词", "Search words", "The search words; empty where none were provided.",
@@ -108,13 +111,13 @@ _ALL = (
 
     _column("country", "国家/地区", "Country/Region", "The ISO 3166-1 code of where the visit began."),
     _column("province", "省份", "Province", "The ISO 3166-2 code where one is known, else a name.",
-            summary=AUDIENCE, within="country"),
+            summary=HEADLINE, within="country"),
     _column("city", "城市", "City", "The city's name.", summary=VISITORS, within="province"),
     _column("isp", "运营商", "Carrier", "The network's operator.", summary=VISITORS),
 
-    _column("browser", "浏览器", "Browser", "The browser or app.", summary=AUDIENCE),
+    _column("browser", "浏览器", "Browser", "The browser or app.", summary=HEADLINE),
     _column("browser_version", "浏览器版本", "Browser version", "The browser's major version."),
-    _column("os", "操作系统", "System", "The operating system.", summary=AUDIENCE, within="device"),
+    _column("os", "操作系统", "System", "The operating system.", summary=HEADLINE, within="device"),
     _column("device", "设备类型", "Device", "`desktop`, `phone` or `tablet`."),
     _column("screen", "屏幕分辨率", "Screen", "Width and height in CSS pixels.", summary=VISITORS),
     _column("language", "语言", "Language", "The browser's language tag.", summary=VISITORS),
@@ -130,7 +133,7 @@ _ALL = (
               running=Running("seconds > 0 OR action = 1",
                               _bands("visit_seconds - seconds", _DURATIONS)["sql"], "visit_seconds")),
     Dimension("frequency", "访问频次", "Visit count", "Which visit of its visitor this is, in bands.",
-              "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=AUDIENCE,
+              "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=HEADLINE,
               within="visitor_type"),
 
     _column("type", "类型", "Hit type", "`pageview`, `event`, `order`, `impression`, `click` or `call`.",
@@ -158,7 +161,7 @@ _ALL = (
 # fmt: on
 
 DIMENSIONS = {dimension.name: dimension for dimension in _ALL}
-WHOLE_SITE = Dimension("", "", "", "", "visit", "''", summary=(*AUDIENCE, "call_times"))
+WHOLE_SITE = Dimension("", "", "", "", "visit", "''", summary=(*HEADLINE, "new_visitors", "call_times"))
 
 
 def custom_property(name: str) -> Dimension:

@@ -25,7 +25,7 @@ BEFORE = Anchor("before")  # and as the row found it
 
 
 class Measure(Struct, frozen=True):
-    """`function(value)` over the rows that meet `where`."""
+    """`function(value)` over the rows that meet `where`: plain conditions with AND between them."""
 
     name: str
     anchor: Anchor
@@ -42,9 +42,18 @@ class Measure(Struct, frozen=True):
     def stored(self) -> str:
         return self.column or self.name
 
-    def aggregate(self, combinator: str, *arguments: str) -> str:
-        level = f"({self.level})" if self.level else ""
-        return f"{self.function}{combinator}{level}({', '.join(arguments)})"
+    def over_hits(self, value: str, condition: str, *, state: bool = False) -> str:
+        """The aggregate; or with `state`, what the summaries store of it."""
+        function, value = ("count", "") if self.value == "1" else (self.function, value)
+        combinators = "State" * (state and self.function != "sum") + "If" * bool(condition)
+        return f"{function}{combinators}{self._level}({', '.join(filter(None, (value, condition)))})"
+
+    def over_summaries(self) -> str:
+        return f"{self.function}{'Merge' * (self.function != 'sum')}{self._level}({self.stored})"
+
+    @property
+    def _level(self) -> str:
+        return f"({self.level})" if self.level else ""
 
     def reads(self, dimension: Dimension) -> bool:
         """Whether the rows that it counts hold the dimension's value. If not, others of their visit do."""

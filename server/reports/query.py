@@ -75,16 +75,20 @@ def _count(question: Question, measure: Measure, bind: Bindings, summaries: bool
     if question.by == by:
         return count
     keys = list(count.scan.keys)
-    keys.insert(by.index(_GOAL), f"arrayJoin({goal_names(question, bind)})")
+    keys.insert(by.index(_GOAL), f"arrayJoin({goal_names(question.site, bind)})")
     return replace(count, scan=replace(count.scan, keys=tuple(keys)))
 
 
 def _select(scan: Scan, counts: dict[Measure, Count], measures: list[Measure]) -> str:
     keys = [f"k{place}" for place in range(len(scan.keys))]
     columns = [f"{value} AS {key}" for value, key in zip(scan.keys, keys, strict=True)]
+    needs = [each.rows for each in counts.values()]
+    common = [condition for rows in needs for condition in rows if all(condition in other for other in needs)]
+    rest = {each: " AND ".join(c for c in count.rows if c not in common) for each, count in counts.items()}
     for each in measures:
-        columns.append(f"toFloat64({counts[each].aggregate if each in counts else 0}) AS part_{each.name}")
-    where = every([scan.where, some(each.rows for each in counts.values()) if counts else ""])
+        aggregate = counts[each].aggregate(rest[each]) if each in counts else "0"
+        columns.append(f"toFloat64({aggregate}) AS part_{each.name}")
+    where = every([scan.where, *common, some(rest.values()) if rest and all(rest.values()) else ""])
     return f"SELECT {', '.join(columns)} FROM {scan.source} WHERE {where} {_group_by(keys)}"
 
 

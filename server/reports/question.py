@@ -115,6 +115,7 @@ class Parameters:
         for metric in metrics:
             if metric.needs_goal and DIMENSIONS["goal"] not in goals:
                 raise BadQuestion(f"{metric.name} needs a goal: add by=goal or filter=goal==NAME.")
+        is_export = find("format", self.text("format", "json"), {"json": False, "csv": True})
         times = [each.name for each in by if each.kind == "time"]
         sort = self.text("sort", times[0] if times else f"-{metrics[0].name}")
         columns: dict[str, Metric | Dimension] = {each.name: each for each in metrics}
@@ -127,9 +128,7 @@ class Parameters:
             metrics,
             sort=find("column to sort by", sort.removeprefix("-"), columns),
             descending=sort.startswith("-"),
-            limit=self.number(
-                "limit", MAX_ROWS if times or self.text("format") == "csv" else 100, 1, MAX_ROWS
-            ),
+            limit=self.number("limit", MAX_ROWS if times or is_export else 100, 1, MAX_ROWS),
             offset=self.number("offset", 0, 0, 10**9),
             search=self.text("search"),
         )

@@ -1,7 +1,8 @@
 """Runs queries within limits, and few at a time, so that reports cannot starve the loader."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import lru_cache
 from threading import BoundedSemaphore
 from typing import Any
 
@@ -9,12 +10,20 @@ from clickhouse_connect.driver.exceptions import DatabaseError
 
 from ..install import Install
 from .errors import BadQuestion, TooCostly
-from .periods import first_whole_day
+from .periods import clock, first_whole_day
 from .query import Query
 from .question import Question
 from .sql import Bindings
 
 Row = Sequence[Any]
+
+QUERY_SETTINGS: dict[str, Any] = {
+    "max_query_size": 2**22,
+    "join_use_nulls": 0,
+    # Each block goes through its column's whole dictionary, which for paths is as long as a usual block.
+    "max_block_size": 2**19,
+    "preferred_block_size_bytes": 0,
+}
 
 # Quick looks at the summaries have turns of their own, so that they never wait behind a scan of the hits.
 _TURNS = {True: BoundedSemaphore(2), False: BoundedSemaphore(4)}
@@ -28,12 +37,10 @@ _LIMITS = {
 def fetch(install: Install, query: Query) -> Sequence[Row]:
     settings, turn = install.settings, _TURNS[query.reads_hits]
     memory = settings.query_memory_mb * 2**20
-    limits = {
+    limits = QUERY_SETTINGS | {
         "max_execution_time": settings.query_seconds,
         "max_memory_usage": memory,
         "max_bytes_before_external_group_by": memory // 3,
-        "max_query_size": 2**22,
-        "join_use_nulls": 0,
     }
     if not turn.acquire(timeout=settings.query_seconds):
         raise TooCostly("Too many reports are running. Try again in a moment.")
@@ -50,18 +57,35 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
 
 def require_hits(install: Install, question: Question) -> None:
     """Refuse a question about days whose hits may have expired. Days that never had any are no obstacle."""
-    days = install.settings.retention_days
-    earliest = first_whole_day(question.site, days)
-    if question.period.first >= earliest:
+    site, period, days = question.site, question.period, install.settings.retention_days
+    earliest = _first_intact_day(install, site.id, first_whole_day(site, days), clock(site).date())
+    if period.first >= earliest:
         return
-    bind = Bindings()
-    sql = f"""
-        SELECT 1 FROM footfall.summaries WHERE site = {bind(question.site.id)} AND dimension = ''
-        AND day BETWEEN {bind(question.period.first)} AND {bind(min(question.period.last, earliest - timedelta(1)))}
-        LIMIT 1"""
-    if fetch(install, Query(sql, bind)):
+    last_lost = _last_busy_day(install, site.id, before=min(earliest, period.last + timedelta(1)))
+    if last_lost and last_lost >= period.first:
         raise BadQuestion(
             f"This question needs single hits, which are kept for {days} days: start on {earliest} or later."
             " Before that, daily summaries answer for one dimension at a time.",
             earliest,
         )
+
+
+@lru_cache(4096)
+def _first_intact_day(install: Install, site: str, kept_from: date, today: date) -> date:
+    """`kept_from`, unless the retention used to be shorter and later days have lost their hits too."""
+    bind = Bindings()
+    sql = f"SELECT day FROM footfall.hits WHERE site = {bind(site)} ORDER BY site, day LIMIT 1"
+    oldest = min([today, *(day for (day,) in fetch(install, Query(sql, bind)))])
+    lost = _last_busy_day(install, site, before=oldest)
+    if not lost or lost < kept_from:
+        return kept_from
+    # Expiry may have begun on the day after, too.
+    return min(today, lost + timedelta(2 if lost + timedelta(1) == oldest else 1))
+
+
+def _last_busy_day(install: Install, site: str, before: date) -> date | None:
+    bind = Bindings()
+    where = f"site = {bind(site)} AND dimension = '' AND day < {bind(before)}"
+    sql = f"SELECT maxOrNull(day) FROM footfall.summaries WHERE {where}"
+    day: date | None = fetch(install, Query(sql, bind))[0][0]
+    return day

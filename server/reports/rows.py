@@ -63,6 +63,6 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
     if len(ranked) <= pool:
         return None
     column = width + question.metrics.index(sort)
-    rows = rows_for(install, question, sorted(row[:width] for row in ranked[:pool]))
+    rows = rows_for(install, question, sorted(tuple(row[:width]) for row in ranked[:pool]))
     rows.sort(key=lambda row: -row[column])
     return rows[question.offset : end] if rows[end - 1][column] > ranked[pool][width] else None

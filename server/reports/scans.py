@@ -1,11 +1,13 @@
 """How a measure is counted from the hits."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..sites import Site
 from .dimensions import DAY, OF_VISITS, Dimension
 from .measures import BEFORE, ENTRY, HIT, MEASURES, Anchor, Measure
 from .question import Filter, Question
@@ -25,19 +27,17 @@ class Count(Struct, frozen=True):
     """A measure's part in a scan: its aggregate, and the rows that this needs."""
 
     scan: Scan
-    aggregate: str
-    rows: str = "1"
+    aggregate: Callable[[str], str]  # given what tells its rows from the others of the scan
+    rows: tuple[str, ...] = ()
 
 
 def count_hits(question: Question, measure: Measure, bind: Bindings) -> Count:
     rows = Rows(question, bind)
-    where = measure.where
+    needed = (rows.in_period(measure.anchor), *measure.where.split(" AND "))
     by_visit_and_day = all(each.kind == "visit" or each.seconds == DAY for each in question.dimensions)
     if measure.value == "visitor" and by_visit_and_day:
-        where = f"opens AND {where}"  # a visit's later rows of the day would only repeat its visitor
-    scan = rows.scan(measure)
-    where = every([rows.in_period(measure.anchor), where])
-    return Count(scan, measure.aggregate("If", measure.value, where), where)
+        needed += ("opens",)  # a visit's later rows of the day would only repeat its visitor
+    return Count(rows.scan(measure), partial(measure.over_hits, measure.value), needed)
 
 
 class Rows:
@@ -66,13 +66,18 @@ class Rows:
         where = [self._nearby, *self._conditions(own, anchor)]
         keys = {each: self._key(each, anchor) for each in own}
         source = self._source(own, follow=not measure.summarized)
-        for number, (dimensions, visits) in enumerate(self._through_visits(measure)):
-            if by := [each for each in self._question.by if each in dimensions]:
-                names = {each: f"j{number}_{place}" for place, each in enumerate(by)}
-                source += f" JOIN ({visits(names, f'j{number}')}) AS t{number} ON visit = j{number}"
+        for number, dimensions in enumerate(self._lacking(measure)):
+            names = {
+                each: f"j{number}_{at}" for at, each in enumerate(self._question.by) if each in dimensions
+            }
+            if names:
+                # A join holds all its visits in memory, so it gets only those that can find a partner.
+                visits = self._visits_by(dimensions, names, self._holding(own, anchor))
+                columns = ", ".join([f"member AS j{number}", *names.values()])
+                source += f" JOIN (SELECT {columns} FROM ({visits})) AS t{number} ON visit = j{number}"
                 keys |= names
             else:
-                where.append(f"visit IN ({visits({}, 'member')})")
+                where.append(f"visit IN ({self._visits_by(dimensions, {})})")
         where += [self._goal_filter(each) for each in self._filters if each.dimension.kind == "goal"]
         return Scan(source, every(where), tuple(keys[each] for each in self._question.by))
 
@@ -103,80 +108,68 @@ class Rows:
         constant = [each for each in self._question.dimensions if each.kind == "visit"]
         return every([self._nearby, *self._conditions(constant, HIT), *conditions])
 
+    def _holding(self, dimensions: Sequence[Dimension], anchor: Anchor) -> str:
+        """The condition that a row's visit has a hit that passes the filters on single hits, if any."""
+        filtered = {each.dimension for each in self._filters if each.dimension.name != "next_page"}
+        narrow = [each for each in dimensions if each in filtered and each.kind not in OF_VISITS]
+        where = self._around(*self._conditions(narrow, anchor))
+        return f"visit IN (SELECT visit FROM footfall.hits WHERE {where})" if narrow else ""
+
     def _source(self, dimensions: Sequence[Dimension], follow: bool = False) -> str:
         """The hits, and if need be each page view's `next_page` and the seconds until then, `dwell`."""
         if not follow and all(each.name != "next_page" for each in dimensions):
             return "footfall.hits"
-        narrow = [each for each in dimensions if each.kind != "time" and each.name != "next_page"]
-        tests = [each for each in self._conditions(narrow, HIT) if each]
-        wanted = f"visit IN (SELECT visit FROM footfall.hits WHERE {self._around(*tests)})" if tests else ""
+        where = self._around("step > 0 OR seconds > 0", self._holding(dimensions, HIT))
         return f"""footfall.hits LEFT JOIN (
             SELECT visit AS trail_visit, here.1 AS trail_step, next.2 AS next_page, next.3 - here.3 AS dwell
             FROM (
-                SELECT visit, arraySort(groupArrayIf((step, toString(path), visit_seconds), step > 0)) AS trail,
+                SELECT visit, arraySort(groupArrayIf((step, path, visit_seconds), step > 0)) AS trail,
                     arrayPushBack(arrayPopFront(trail), (0, '', max(visit_seconds))) AS later
-                FROM footfall.hits WHERE {self._around("step > 0 OR seconds > 0", wanted)}
-                GROUP BY visit HAVING notEmpty(trail)
+                FROM footfall.hits WHERE {where} GROUP BY visit HAVING notEmpty(trail)
             ) ARRAY JOIN trail AS here, later AS next
         ) AS trails ON visit = trail_visit AND step = trail_step"""
 
-    def _through_visits(
-        self, measure: Measure
-    ) -> Iterator[tuple[Sequence[Dimension], Callable[[dict[Dimension, str], str], str]]]:
-        """The dimensions that the measure's own rows lack, in groups, each with a query for its visits."""
-        lacking = [each for each in dict.fromkeys(self._question.dimensions) if not measure.reads(each)]
-        entered = [each for each in lacking if each.kind == "page" and measure.anchor == ENTRY]
-        others = [each for each in lacking if each.kind not in ("outcome", "goal") and each not in entered]
-        if entered:
-            yield entered, lambda keys, visit: self._having("opens AND action = 1", entered, keys, visit)
-        if others:
-            yield others, lambda keys, visit: self._having("action > 0", others, keys, visit)
-        for each in lacking:
-            if each.kind == "outcome":
-                yield [each], lambda keys, visit, each=each: self._ending(each, keys, visit)  # type: ignore[misc]
-            elif each.kind == "goal" and each in self._question.by:
-                yield [each], self._reaching
+    def _lacking(self, measure: Measure) -> list[list[Dimension]]:
+        """The dimensions that the measure's own rows lack, in groups that one other hit has to satisfy."""
+        groups: dict[str, list[Dimension]] = {}
+        for each in dict.fromkeys(self._question.dimensions):
+            if not measure.reads(each) and (each.kind != "goal" or each in self._question.by):
+                group = each.name if each.kind in OF_VISITS else "entry" if each.kind == "page" else "any"
+                groups.setdefault(group, []).append(each)
+        return list(groups.values())
 
-    def _having(
-        self, rows: str, dimensions: Sequence[Dimension], keys: dict[Dimension, str], visit: str
-    ) -> str:
-        """The visits in which one of the rows passes all the filters on these dimensions."""
-        columns = "".join(f", {self._key(each, HIT)} AS {name}" for each, name in keys.items())
-        where = self._around(rows, *self._conditions(dimensions, HIT))
-        return f"SELECT DISTINCT visit AS {visit}{columns} FROM {self._source(dimensions)} WHERE {where}"
-
-    def _ending(self, outcome: Dimension, keys: dict[Dimension, str], visit: str) -> str:
-        """The visits whose outcome passes its filters. Only moves into and out of such values matter."""
-        assert outcome.running
-        into, out_of = (every(self._conditions([outcome], anchor)) for anchor in (HIT, BEFORE))
-        order = outcome.running.order
-        columns = "".join(f", argMax({outcome.sql}, {order}) AS {name}" for name in keys.values())
-        return (
-            f"SELECT visit AS {visit}{columns} FROM footfall.hits WHERE {self._around(some([into, out_of]))}"
-            f" GROUP BY visit HAVING argMax({into}, {order})"
-        )
-
-    def _reaching(self, keys: dict[Dimension, str], visit: str) -> str:
-        """Each visit with each goal that it reached."""
-        goals = self._question.site.goals
-        met = [matches(goal.step, self._question.site, self._bind) for goal in goals]
-        names = (
-            f"arrayFilter((goal, met) -> met, {goal_names(self._question, self._bind)}, [{', '.join(met)}])"
-        )
-        columns = "".join(
-            f", arrayJoin({names if goals else 'emptyArrayString()'}) AS {k}" for k in keys.values()
-        )
-        return f"SELECT DISTINCT visit AS {visit}{columns} FROM footfall.hits WHERE {self._around(some(met))}"
+    def _visits_by(self, group: Sequence[Dimension], keys: dict[Dimension, str], also: str = "") -> str:
+        """A query for the visits, as `member`, that pass the group's filters, with their keys."""
+        first, site = group[0], self._question.site
+        if running := first.running:
+            # The last move decides, and only those into and out of the wanted values can be it.
+            into, out_of = (every(self._conditions(group, anchor)) for anchor in (HIT, BEFORE))
+            columns = "".join(f", argMax({first.sql}, {running.order}) AS {key}" for key in keys.values())
+            return f"""
+                SELECT visit AS member{columns} FROM footfall.hits
+                WHERE {self._around(some([into, out_of]), also)}
+                GROUP BY visit HAVING argMax({into}, {running.order})"""
+        if first.kind == "goal":
+            met = [matches(goal.step, site, self._bind) for goal in site.goals]
+            flags = f"CAST([{', '.join(met)}], 'Array(UInt8)')"
+            reached = f"arrayFilter((goal, met) -> met, {goal_names(site, self._bind)}, {flags})"
+            columns, tests = f", arrayJoin({reached}) AS {keys[first]}", [some(met)]
+        else:
+            columns = "".join(f", {self._key(each, HIT)} AS {key}" for each, key in keys.items())
+            rows = MEASURES["entries" if first.kind == "page" else "actions"].where
+            tests = [rows, *self._conditions(group, HIT)]
+        select = f"SELECT {'DISTINCT ' * bool(keys)}visit AS member{columns}"
+        return f"{select} FROM {self._source(group)} WHERE {self._around(*tests, also)}"
 
     def _goal_filter(self, filter: Filter) -> str:
-        negated = filter.operator == "!="
+        site, bind, negated = self._question.site, self._bind, filter.operator == "!="
         named = replace(filter, operator="==") if negated else filter
         met = some(
-            f"{passes(named, self._bind(goal.name), self._bind)} AND {matches(goal.step, self._question.site, self._bind)}"
-            for goal in self._question.site.goals
+            every([passes(named, bind(goal.name), bind), matches(goal.step, site, bind)])
+            for goal in site.goals
         )
         return f"visit {'NOT ' * negated}IN (SELECT visit FROM footfall.hits WHERE {self._around(met)})"
 
 
-def goal_names(question: Question, bind: Bindings) -> str:
-    return f"CAST([{', '.join(bind(goal.name) for goal in question.site.goals)}], 'Array(String)')"
+def goal_names(site: Site, bind: Bindings) -> str:
+    return f"CAST([{', '.join(bind(goal.name) for goal in site.goals)}], 'Array(String)')"

@@ -28,7 +28,7 @@ def realtime(install: Install, site: Site, params: Params = ()) -> dict[str, Any
     sql = f"""
         SELECT entry.1, entry.2, count() FROM (
             SELECT [('', ''), {latest}] AS entries FROM footfall.hits
-            WHERE {_since(site, int(now.timestamp()) - 60 * LIVE_MINUTES, bind)} AND action > 0 GROUP BY visitor
+            WHERE {_actions(site, now - timedelta(minutes=LIVE_MINUTES), bind)} GROUP BY visitor
         ) ARRAY JOIN entries AS entry
         GROUP BY ALL ORDER BY 3 DESC, 2 LIMIT 20 BY entry.1"""
     live = fetch(install, Query(sql, bind))
@@ -57,7 +57,8 @@ def health(install: Install, site: Site) -> dict[str, Any]:
     ((recent, last, proxied, address),) = fetch(install, Query(sql, bind))
     sql = f"""
         SELECT reason, detail, sum(hits) FROM footfall.refusals
-        WHERE {mine} AND day >= {bind(today - timedelta(1))} GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 20 BY reason"""
+        WHERE {mine} AND day >= {bind(today - timedelta(1))}
+        GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 20 BY reason"""
     untrusted = 2 * proxied > recent
     return {
         "last_hit": datetime.fromtimestamp(last, UTC).isoformat() if recent else None,
@@ -92,7 +93,7 @@ def _minutes(install: Install, site: Site, now: datetime) -> list[dict[str, Any]
     starts = range(last - 60 * (CHART_MINUTES - 1), last + 1, 60)
     sql = f"""
         SELECT toUInt32(toStartOfMinute(time)), countIf(step > 0), uniqCombined64(visitor) FROM footfall.hits
-        WHERE {_since(site, starts[0], bind)} AND action > 0 GROUP BY 1"""
+        WHERE {_actions(site, datetime.fromtimestamp(starts[0], UTC), bind)} GROUP BY 1"""
     counts = {start: figures for start, *figures in fetch(install, Query(sql, bind))}
     return [
         {"minute": f"{datetime.fromtimestamp(start, now.tzinfo):%Y-%m-%d %H:%M}"}
@@ -101,5 +102,5 @@ def _minutes(install: Install, site: Site, now: datetime) -> list[dict[str, Any]
     ]
 
 
-def _since(site: Site, start: int, bind: Bindings) -> str:
-    return f"site = {bind(site.id)} AND time BETWEEN {start} AND now() + 60"
+def _actions(site: Site, since: datetime, bind: Bindings) -> str:
+    return f"site = {bind(site.id)} AND time >= {int(since.timestamp())} AND action > 0"

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from clickhouse_connect.driver import Client
+from msgspec.structs import replace
 
 from ..settings import Settings
 from ..store.migrate import expand
@@ -15,7 +16,7 @@ from .scans import Count, Scan
 from .sql import Bindings, domain, every, passes, read
 
 _SUMMARIES = (WHOLE_SITE, *(each for each in DIMENSIONS.values() if each.summary is not None))
-_STORED = {each.stored: each for each in MEASURES.values() if each.summarized}
+_STORED = {each.stored: replace(each, level=0) for each in MEASURES.values() if each.summarized}
 _ROW = Anchor("summary", "day", "toDateTime(day, 'UTC') + toUInt8OrZero(value) * 3600", "value")
 # A visit's exit page moves with each page view, and the pages' summary has counted those already.
 _EXITS = {"moves_in": MEASURES["views"], "moves_out": MEASURES["onward_views"]}
@@ -44,7 +45,7 @@ def count_summaries(question: Question, measure: Measure, bind: Bindings) -> Cou
         *(passes(each, value(each.dimension), bind) for each in question.filters),
     ]
     scan = Scan("footfall.summaries", every(where), tuple(map(value, question.by)), reads_hits=False)
-    return Count(scan, measure.aggregate("" if measure.function == "sum" else "Merge", measure.stored))
+    return Count(scan, lambda _: measure.over_summaries())
 
 
 def _home(dimension: Dimension) -> str:
@@ -83,7 +84,10 @@ def _select() -> str:
     )
     cell_masks = (f"({cell.rows}) * {mask}" if cell.rows else str(mask) for cell, mask in masks.items())
     inputs = {value: f"in{place}" for place, value in enumerate(dict.fromkeys(each.value for each in bits))}
-    aggregates = (_aggregate(each, inputs[each.value], bit) for each, bit in bits.items())
+    aggregates = (
+        f"{each.over_hits(inputs[each.value], f'bitAnd(bits, {bit}) != 0', state=True)} AS {each.stored}"
+        for each, bit in bits.items()
+    )
     return f"""
         SELECT site, {[cell.dimension for cell in masks]}[cell] AS dimension, cell_value AS value,
             cell_within AS within, cell_day AS day, {", ".join(aggregates)}
@@ -99,14 +103,6 @@ def _select() -> str:
             cell_withins AS cell_within, cell_masks AS cell_mask
         WHERE (bitAnd(counted, cell_mask) AS bits) != 0
         GROUP BY site, cell, cell_value, cell_within, cell_day"""
-
-
-def _aggregate(measure: Measure, value: str, bit: int) -> str:
-    counts = f"bitAnd(bits, {bit}) != 0"
-    if measure.value == "1":
-        return f"countIf({counts}) AS {measure.stored}"
-    state = "" if measure.function == "sum" else "State"
-    return f"{measure.function}{state}If({value}, {counts}) AS {measure.stored}"
 
 
 class _Cell(NamedTuple):

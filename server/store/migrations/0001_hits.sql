@@ -9,18 +9,18 @@ CREATE TABLE IF NOT EXISTS footfall.hits $on_cluster (
     path LowCardinality(String) COMMENT 'The page''s readable path, with the parameters that name it',
     title LowCardinality(String) COMMENT 'The page''s title',
     visitor UInt64 COMMENT 'A keyed hash that stands for one visitor; 0 on calls',
-    visit UInt64 COMMENT 'The visit''s id, whose upper half is its local start time; 0 outside a visit',
+    visit UInt64 COMMENT 'The visit''s id, whose upper half is its local start time; 0 outside a visit' CODEC(Delta, ZSTD),
     visit_start DateTime('UTC') ALIAS toDateTime(bitShiftRight(visit, 32), 'UTC') COMMENT 'The local_time at which the visit began',
     visit_day Date DEFAULT if(visit = 0, day, toDate(toDateTime(bitShiftRight(visit, 32), 'UTC'))) COMMENT 'The local date on which the visit began',
-    action UInt32 COMMENT 'Place among the visit''s page views, events and orders, from 1; 0 on other types',
+    action UInt32 COMMENT 'Place among the visit''s page views, events and orders, from 1; 0 on other types' CODEC(T64, ZSTD),
     opens Bool MATERIALIZED action = 1 OR action > 1 AND visit_day != day COMMENT 'Whether it is the visit''s first action, or one after midnight: these rows hold every visitor of a day',
-    step UInt32 COMMENT 'Place among the visit''s page views, from 1; 0 on other types',
-    seconds UInt32 COMMENT 'Seconds that this hit adds to the visit, spent on previous_page',
-    visit_seconds UInt32 COMMENT 'The visit''s duration so far, with this hit',
+    step UInt32 COMMENT 'Place among the visit''s page views, from 1; 0 on other types' CODEC(T64, ZSTD),
+    seconds UInt32 COMMENT 'Seconds that this hit adds to the visit, spent on previous_page' CODEC(T64, ZSTD),
+    visit_seconds UInt32 COMMENT 'The visit''s duration so far, with this hit' CODEC(T64, ZSTD),
     entry_page LowCardinality(String) COMMENT 'The path on which the visit began',
     previous_page LowCardinality(String) COMMENT 'The path of the visit''s latest page view before this hit',
     is_new Bool COMMENT 'Whether the visitor was first seen on the day the visit began',
-    visit_number UInt32 COMMENT 'Which visit of this visitor it is, from 1',
+    visit_number UInt32 COMMENT 'Which visit of this visitor it is, from 1' CODEC(T64, ZSTD),
     ip String COMMENT 'The address, masked to /24 or /48 unless the site keeps whole ones',
     ip_hash UInt64 COMMENT 'A keyed hash of the whole address, for counting',
     untrusted_proxy Bool COMMENT 'Whether the address is probably a proxy''s, not the visitor''s',
@@ -51,11 +51,12 @@ CREATE TABLE IF NOT EXISTS footfall.hits $on_cluster (
     user_id String COMMENT 'The site''s own id for the user',
     article LowCardinality(String) COMMENT 'The article shown, clicked or read',
     status UInt16 COMMENT 'A call''s status code',
-    INDEX visit_days visit_day TYPE minmax
+    INDEX visit_days visit_day TYPE minmax,
+    INDEX types type TYPE set(8)
 )
 ENGINE = ${replicated}MergeTree
 PARTITION BY toDate(time)
-ORDER BY (site, day, opens, province, source, visitor, time)
+ORDER BY (site, day, opens, if(type = 'leave', 'pageview', type), device, province, source, visit, time)
 TTL time + INTERVAL 30 DAY
 SETTINGS ttl_only_drop_parts = 1, $durable
 COMMENT 'One row a hit. Rows never change.';
