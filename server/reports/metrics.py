@@ -111,7 +111,7 @@ def bound(metric: Metric, dimensions: Collection[Dimension]) -> Metric | None:
     measure, *others = formula(metric, dimensions).measures
     if others or measure.function != "uniqCombined64":
         return None
-    return Metric("bound", "", "", "", "$actions" if measure.anchor == HIT else "$visit_actions")
+    return Metric(metric.name, "", "", "", "$actions" if measure.anchor == HIT else "$visit_actions")
 
 
 def _ways(dimensions: Collection[Dimension]) -> dict[str, str]:

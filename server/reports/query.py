@@ -60,6 +60,12 @@ def build(question: Question, *, summaries: bool = True) -> Query:
     return Query(sql, bind, any(scan.reads_hits for scan in scans))
 
 
+def beyond_summaries(question: Question) -> list[str]:
+    """The names of the metrics that need the hits."""
+    alone = {each.name: replace(question, metrics=(each,), sort=None) for each in question.metrics}
+    return [name for name, each in alone.items() if build(each).reads_hits]
+
+
 def _check(metric: Metric, measure: Measure, dimensions: Iterable[Dimension]) -> None:
     for each in dimensions:
         if each.kind == "call" if measure.type != "call" else not measure.reads(each):

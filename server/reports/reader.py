@@ -11,7 +11,7 @@ from clickhouse_connect.driver.exceptions import DatabaseError
 from ..install import Install
 from .errors import BadQuestion, TooCostly
 from .periods import clock, first_whole_day
-from .query import Query
+from .query import Query, beyond_summaries
 from .question import Question
 from .sql import Bindings
 
@@ -63,9 +63,10 @@ def require_hits(install: Install, question: Question) -> None:
         return
     last_lost = _last_busy_day(install, site.id, before=min(earliest, period.last + timedelta(1)))
     if last_lost and last_lost >= period.first:
+        metrics = ", ".join(beyond_summaries(question)) or "visits"
         raise BadQuestion(
-            f"This question needs single hits, which are kept for {days} days: start on {earliest} or later."
-            " Before that, daily summaries answer for one dimension at a time.",
+            f"Counting {metrics} this way needs single hits, which are kept for {days} days: start on"
+            f" {earliest} or later. Before that, daily summaries answer for one dimension at a time.",
             earliest,
         )
 

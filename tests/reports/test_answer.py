@@ -175,6 +175,17 @@ def test_users_text_stays_text_in_every_part_of_a_query(site, feed, ask, at, tex
     assert converted["rows"] == [{"goal": text, "conversion_rate": 1}]
 
 
+def test_the_longest_question_allowed_is_answered(site, feed, ask, at):
+    feed(site, view(at("10:00"), "/thanks"))
+    goals = tuple(Goal(f"{n}{'名' * 490}", Step("pageview", f"/{n}{'页' * 490}*")) for n in range(100))
+    filters = [("filter", f"title!={n}\0{'长' * 9_900}") for n in range(19)] + [("filter", "goal=@名")]
+    assert ask("by=path", *filters[:-1])["totals"]["pageviews"] == 1
+    rows = ask(
+        "by=goal&metrics=conversion_rate&compare=previous", filters[-1], site=replace(site, goals=goals)
+    )["rows"]
+    assert len(rows) == 100
+
+
 def test_money_adds_up_exactly_and_an_absurd_value_breaks_nothing(site, feed, ask, at):
     feed(site, *(view(at("10:00"), type="order", name=str(n), value=0.1) for n in range(1000)))
     feed(site, view(at("10:00"), type="event", name="e", value=1e308))

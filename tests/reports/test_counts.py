@@ -156,6 +156,12 @@ def test_a_question_that_needs_expired_hits_says_from_when_it_can_be_asked(expir
     assert report(expired.install, expired.site, [*params, ("from", earliest)])["rows"] == []
 
 
+def test_the_refusal_names_the_metrics_that_the_summaries_lack(expired):
+    params = [("from", str(expired.start)), ("by", "path"), ("metrics", "pageviews,ips,visitors")]
+    with pytest.raises(BadQuestion, match=r"^Counting ips this way needs single hits"):
+        report(expired.install, expired.site, params)
+
+
 def test_a_site_too_young_to_have_lost_hits_answers_for_any_period(recent):
     params = [("by", "browser"), ("filter", "path==/")]
     year, week = (
@@ -172,3 +178,13 @@ def test_goals_apply_to_hits_that_were_stored_before_them(recent):
     readers = {hit.visit for hit in recent.hits if hit.type == "pageview" and hit.path.startswith("/docs/")}
     assert row == {"goal": "Later", "conversions": len(readers)}
     assert report(recent.install, replace(recent.site, goals=()), params)["rows"] == []
+
+
+def test_the_visits_view_has_one_row_for_each_visit(recent):
+    sql = """SELECT toUInt32(start), entry_page, exit_page, pageviews, seconds
+        FROM footfall.visits WHERE site = %s"""
+    visits = {hit.visit for hit in recent.hits if hit.visit.actions}
+    assert sorted(recent.install.clickhouse.query(sql, [recent.site.id]).result_rows) == sorted(
+        (v.hits[0].sent["time"], v.hits[0].path, v.views[-1].path if v.views else "", len(v.views), v.seconds)
+        for v in visits
+    )
