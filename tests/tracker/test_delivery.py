@@ -67,10 +67,11 @@ def test_a_hit_answered_503_is_sent_again_with_its_id_and_age(page, web, visit, 
     page.evaluate("time += 60_000")
     until(lambda: web.attempts[-1].age == 60)
     web.status = 204
+    page.evaluate("time += 1000")  # a page loads an image once, and only the age makes its address new
     until(lambda: not queued(page))
     [hit] = web.of("pageview")
     assert hit.id == web.attempts[0].id
-    assert hit.age == 60
+    assert hit.age >= 60
 
 
 @pytest.mark.parametrize("status", [400, 403, 429])
