@@ -5,6 +5,7 @@ entries under the same token, which is what lets ClickHouse drop a repeat.
 """
 
 import secrets
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -12,10 +13,13 @@ from typing import Any, NamedTuple
 from redis import Redis
 
 from ..hit import Hit, Refusal
-from .lane import APPEND, Lane, append_arguments
+from .lane import APPEND, LIVE, Lane, append_arguments
 
 BATCH_BYTES = 24 << 20  # about 70,000 hits
 _ENTRIES_A_READ = 100  # a long read would keep Redis from acknowledging hits
+
+PAUSE = "{footfall}:pause"  # while this key exists, no lane seals a new batch
+_PAUSE_POLL_SECONDS = 0.2
 
 
 class Position(NamedTuple):
@@ -56,12 +60,22 @@ class Batches:
         """Until the lane has an entry, or for this long."""
         self._redis.xread({self.lane.stream: 0}, count=1, block=int(seconds * 1000))
 
-    def seal(self) -> Batch | None:
-        """The sealed batch, else a newly sealed one; None when the lane is empty."""
+    def seal(self, *, despite_pause: bool = False) -> Batch | None:
+        """The sealed batch, else a newly sealed one; None when the lane is empty.
+
+        In a pause the live lane seems empty, so that its loader goes on with its other duties. Other lanes
+        wait, since an import takes an empty lane to mean that its hits are stored.
+        """
+        keys = self.lane if despite_pause else (*self.lane, PAUSE)
         while True:
-            epoch, number, sealed = self._look(self.lane, [secrets.token_hex(8)])
+            if not (found := self._look(keys, [secrets.token_hex(8)])):
+                time.sleep(_PAUSE_POLL_SECONDS)
+                if self.lane == LIVE:
+                    return None
+                continue
+            epoch, number, sealed = found
             entries, size, last_id = [], 0, ""
-            for last_id, fields in self._read(self.lane.stream, "-", sealed or "+"):  # noqa: B007
+            for last_id, fields in self.read(self.lane.stream, "-", sealed or "+"):  # noqa: B007
                 entries.append(fields.get(b"entry", b""))
                 size += len(entries[-1])
                 if size >= BATCH_BYTES and not sealed:
@@ -71,7 +85,7 @@ class Batches:
             position = Position(epoch.decode(), int(number))
             last_id = sealed.decode() if sealed else last_id
             # Checked after the read: had another loader released meanwhile, entries could be missing.
-            if self._seal(self.lane, [*position, last_id]):
+            if self._seal(keys, [*position, last_id]):
                 return Batch(position, last_id, entries)
 
     def release(
@@ -89,13 +103,13 @@ class Batches:
 
     def saved_visits(self, first: int, before: int) -> Iterator[tuple[int, bytes]]:
         """What the batches with these numbers did to the open visits."""
-        for id, fields in self._read(self.lane.visits, f"{first}-1", f"{before}-0"):
+        for id, fields in self.read(self.lane.visits, f"{first}-1", f"{before}-0"):
             yield int(id.partition("-")[0]), fields[b"visits"]
 
     def set_aside(self) -> Iterator[tuple[str, bytes]]:
-        return ((id, fields[b"entry"]) for id, fields in self._read(self.lane.aside, "-", "+"))
+        return ((id, fields[b"entry"]) for id, fields in self.read(self.lane.aside, "-", "+"))
 
-    def _read(self, stream: str, first: str, last: str) -> Iterator[tuple[str, dict[bytes, bytes]]]:
+    def read(self, stream: str, first: str, last: str) -> Iterator[tuple[str, dict[bytes, bytes]]]:
         while page := self._redis.xrange(stream, first, last, _ENTRIES_A_READ):
             yield from ((id.decode(), fields) for id, fields in page)
             if len(page) < _ENTRIES_A_READ:
@@ -103,8 +117,13 @@ class Batches:
             first = "(" + page[-1][0].decode()
 
 
-# KEYS are a lane's. Only scripts marked allow-oom can drain a Redis that is at its memory limit.
-_LOOK = """#!lua flags=allow-oom
+# KEYS are a lane's, then perhaps PAUSE. Only scripts marked allow-oom can drain a Redis at its memory limit.
+_UNLESS_PAUSED = """
+if KEYS[5] and redis.call('EXISTS', KEYS[5]) == 1 and redis.call('HEXISTS', KEYS[2], 'seal') == 0 then
+  return false
+end"""
+
+_LOOK = f"""#!lua flags=allow-oom{_UNLESS_PAUSED}
 if redis.call('HSETNX', KEYS[2], 'epoch', ARGV[1]) == 1 then
   redis.call('HSET', KEYS[2], 'number', 0)
   redis.call('DEL', KEYS[3])
@@ -117,7 +136,7 @@ local position = redis.call('HMGET', KEYS[2], 'epoch', 'number')
 if position[1] ~= ARGV[1] or position[2] ~= ARGV[2] then return false end
 """
 
-_SEAL = f"""{_AT_POSITION}
+_SEAL = f"""{_AT_POSITION}{_UNLESS_PAUSED}
 redis.call('HSETNX', KEYS[2], 'seal', ARGV[3])
 return redis.call('HGET', KEYS[2], 'seal') == ARGV[3]
 """

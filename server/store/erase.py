@@ -1,21 +1,64 @@
-"""Deleting what is stored about a site."""
+"""Deleting what is stored about a site, or about one person."""
+
+import time
+from collections.abc import Collection
 
 from clickhouse_connect.driver import Client
 
 from ..settings import Settings
 from .migrate import expand
 
+CLEANUP_SECONDS = 120
+
 _TABLES_WITH_SITES = """
 SELECT database, name FROM system.tables
 WHERE database IN ('footfall', 'footfall_private') AND engine LIKE '%MergeTree'
   AND (database, name) IN (SELECT database, table FROM system.columns WHERE name = 'site')
 """
+_OLD_PARTS = "SELECT name FROM system.parts WHERE database = 'footfall' AND table = 'hits' AND NOT active"
 
 
 def erase_site(client: Client, settings: Settings, site_id: str) -> None:
-    """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
     for database, table in client.query(_TABLES_WITH_SITES).result_rows:
-        sql = expand(
-            f"ALTER TABLE {database}.{table} $on_cluster DELETE WHERE site = {{site:String}}", settings
+        _delete(client, settings, f"{database}.{table}", "site = {site:String}", {"site": site_id})
+
+
+def visitors_of(client: Client, site_id: str, user_id: str) -> set[int]:
+    """The browsers in which this user, and no other, has been named."""
+    sql = """
+        SELECT visitor FROM footfall.hits
+        WHERE site = {site:String} AND user_id != '' AND visitor IN (
+            SELECT visitor FROM footfall.hits
+            WHERE site = {site:String} AND user_id = {user:String} AND visitor != 0
         )
-        client.command(sql, {"site": site_id}, settings={"mutations_sync": 1})
+        GROUP BY visitor HAVING min(user_id = {user:String})"""
+    return {visitor for (visitor,) in client.query(sql, {"site": site_id, "user": user_id}).result_rows}
+
+
+def erase_person(
+    client: Client, settings: Settings, site_id: str, visitors: Collection[int], user_id: str
+) -> int:
+    """Delete the hits of these visitors, and those that name the user. Returns how many there were."""
+    # Spelled out, since a server limits a bound parameter to 128 KB. They are all integers.
+    theirs = f"has({sorted(visitors)}::Array(UInt64), visitor) OR user_id != '' AND user_id = {{user:String}}"
+    condition, given = f"site = {{site:String}} AND ({theirs})", {"site": site_id, "user": user_id}
+    ((count,),) = client.query(f"SELECT count() FROM footfall.hits WHERE {condition}", given).result_rows
+    if count:
+        _delete(client, settings, "footfall.hits", condition, given)
+    return int(count)
+
+
+def remove_old_parts(client: Client) -> bool:
+    """Wait until the files of the hits' replaced parts are gone. False if that takes too long."""
+    old, deadline = set(client.raw_query(_OLD_PARTS).split()), time.monotonic() + CLEANUP_SECONDS
+    while old and time.monotonic() < deadline:
+        client.command("SYSTEM START CLEANUP footfall.hits")  # wakes a thread that may sleep for minutes
+        time.sleep(0.5)
+        old &= set(client.raw_query(_OLD_PARTS).split())
+    return not old
+
+
+def _delete(client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]) -> None:
+    """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
+    sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
+    client.command(sql, given, settings={"mutations_sync": 1})

@@ -1,0 +1,204 @@
+"""Looks an install over. Each finding that is not fine says how to put it right."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from clickhouse_connect.driver.exceptions import ClickHouseError
+from redis import RedisError
+
+from .. import reports
+from ..buffer.batches import PAUSE
+from ..buffer.lane import APPEND, LIVE, Entry, encode
+from ..buffer.status import status
+from ..install import Install
+from . import aside, servers, tables
+
+LOADER_SECONDS = 10
+BEHIND_SECONDS = 30
+SKEW_SECONDS = 5
+MANY_PARTS = 300  # in one partition; ClickHouse slows inserts at 1,000
+LITTLE_SPACE, NO_SPACE = 5 << 30, 1 << 30
+
+Level = Literal["ok", "warning", "fault"]
+Said = Iterator[tuple[Level, str]]
+
+
+class Finding(NamedTuple):
+    level: Level
+    topic: str
+    text: str
+
+
+def examine(install: Install) -> Iterator[Finding]:
+    """A server that does not answer is one fault, and what needs it is not looked at."""
+    away = set[str]()
+    for topic, (check, needs) in CHECKS.items():
+        if away.isdisjoint(needs):
+            try:
+                yield from (Finding(level, topic, text) for level, text in check(install))
+            except ValueError as error:
+                away.add(topic)
+                yield Finding("fault", topic, str(error))
+            except (RedisError, ClickHouseError) as error:
+                away.add(topic)
+                server = "REDIS" if isinstance(error, RedisError) else "CLICKHOUSE"
+                advice = f"See that the server runs, and that FOOTFALL_{server}_URL and its rights are right."
+                yield Finding("fault", topic, f"{advice} {str(error)[:300]}")
+
+
+def _redis(install: Install) -> Said:
+    redis: Any = install.redis
+    warnings, info = servers.check_redis(redis), redis.info()
+    name = "valkey" if "valkey_version" in info else "redis"
+    yield "ok", f"{name.title()} {info[f'{name}_version']}{'' if warnings else ', syncing every write'}"
+    yield from (("warning", warning) for warning in warnings)
+    if info.get("aof_last_write_status", "ok") != "ok":
+        yield "fault", "Redis cannot write to its disk, so hits get 503. Free some space there."
+    if info["used_memory"] > 0.9 * (info.get("maxmemory") or float("inf")):
+        yield "fault", "Redis is near its memory limit, at which hits get 503. Raise its maxmemory."
+
+
+def _clickhouse(install: Install) -> Said:
+    servers.check_clickhouse(install.clickhouse, install.settings.clickhouse_cluster)
+    yield "ok", f"ClickHouse {install.clickhouse.server_version}"
+
+
+def _schema(install: Install) -> Said:
+    tables.require_schema(install.clickhouse)
+    days, wanted = tables.retention_days(install.clickhouse), install.settings.retention_days
+    if days == wanted:
+        yield "ok", f"Hits are kept for {days} days"
+    else:
+        advice = "Give every node and command the same FOOTFALL_RETENTION_DAYS."
+        yield "warning", f"Hits are kept for {days} days, but the setting here is {wanted}. {advice}"
+
+
+def _loader(install: Install) -> Said:
+    """Proof by use: an entry without hits is put into the buffer, and a batch must leave it."""
+    redis: Any = install.redis
+    if redis.exists(PAUSE):
+        yield "warning", "Loading is paused for a backup, restore or erasure. It resumes when that ends."
+        return
+    before, deadline = status(redis).batches, time.monotonic() + LOADER_SECONDS
+    if not redis.xlen(LIVE.stream):
+        redis.eval(APPEND, len(LIVE), *LIVE, 1 << 62, 0, encode(Entry(int(time.time()), ())))
+    while status(redis).batches == before:
+        if time.monotonic() > deadline:
+            advice = "Start `footfall serve` or `footfall load`. If one runs, its log says why."
+            yield "fault", f"Nothing was loaded in {LOADER_SECONDS} seconds. {advice}"
+            return
+        time.sleep(0.1)
+    yield "ok", "A loader is at work"
+
+
+def _backlog(install: Install) -> Said:
+    now = status(install.redis)
+    waiting = f"{now.backlog_hits:,.0f} hits wait"
+    if now.backlog_bytes >= install.settings.buffer_mb << 20:
+        advice = "Get a loader going, or raise FOOTFALL_BUFFER_MB."
+        yield "fault", f"{waiting}. The buffer is full, so new ones get 503. {advice}"
+    elif now.backlog_hits and now.backlog_seconds >= BEHIND_SECONDS:
+        advice = "If that does not shrink, read the loader's log, and give it and ClickHouse more CPU."
+        yield "warning", f"{waiting}, the oldest for {now.backlog_seconds:,.0f} seconds. {advice}"
+    else:
+        yield "ok", waiting
+
+
+def _set_aside(install: Install) -> Said:
+    if count := sum(1 for _ in aside.entries(install.redis)):
+        advice = "See `footfall aside list`, then `footfall aside replay`."
+        yield "fault", f"Entries that could not be loaded: {count:,}. {advice}"
+    else:
+        yield "ok", "No entry is set aside"
+
+
+def _disk(install: Install) -> Said:
+    sql = """
+        SELECT min(free_space) FROM system.disks
+        WHERE name IN (SELECT arrayJoin(disks) FROM system.storage_policies WHERE policy_name = 'default')
+            OR name IN (SELECT disk_name FROM system.parts WHERE database = 'footfall')"""
+    ((free,),) = install.clickhouse.query(sql).result_rows
+    text = f"ClickHouse has {free / 2**30:,.1f} GiB free"
+    if free >= LITTLE_SPACE:
+        yield "ok", text
+    else:
+        advice = "Add space, or lower FOOTFALL_RETENTION_DAYS."
+        yield "warning" if free >= NO_SPACE else "fault", f"{text}. {advice}"
+
+
+def _parts(install: Install) -> Said:
+    found = False
+    for level, source, advice in _TROUBLES:
+        for (table,) in install.clickhouse.query(source.format(ours=tables.OURS)).result_rows:
+            found = True
+            yield level, advice.format(table)
+    if not found:
+        yield "ok", "Merges keep up, and no part is broken"
+
+
+_TROUBLES: tuple[tuple[Level, str, str], ...] = (
+    (
+        "warning",
+        "SELECT DISTINCT table FROM system.parts WHERE {ours} AND active "
+        f"GROUP BY table, partition_id HAVING count() > {MANY_PARTS}",
+        "Merges of {} fall behind, which will slow loading. Give ClickHouse more CPU, memory or disk.",
+    ),
+    (
+        "fault",
+        "SELECT DISTINCT table FROM system.detached_parts WHERE {ours} AND reason LIKE 'broken%'",
+        "{} has broken parts, whose rows may be missing. Check the disk, and restore a backup. "
+        "ALTER TABLE … DROP DETACHED PART gives them up.",
+    ),
+    (
+        "fault",
+        "SELECT DISTINCT table FROM system.mutations WHERE {ours} AND NOT is_done AND latest_fail_time > 0",
+        "A deletion from {} keeps failing. system.mutations says why; often the disk is full.",
+    ),
+    (
+        "fault",
+        "SELECT table FROM system.replicas WHERE {ours} AND (is_readonly OR absolute_delay > 60)",
+        "This replica of {} is read-only or over a minute behind. Check its link to Keeper and its peers.",
+    ),
+)
+
+
+def _clocks(install: Install) -> Said:
+    redis: Any = install.redis
+    clocks: dict[str, Callable[[], Any]] = {
+        "Redis": lambda: redis.time()[0],
+        "ClickHouse": lambda: install.clickhouse.command("SELECT toUnixTimestamp(now())"),
+    }
+    skewed = False
+    for server, read in clocks.items():
+        before, theirs, after = time.time(), int(read()), time.time()
+        if (skew := max(before - theirs, theirs - after)) > SKEW_SECONDS:
+            skewed = True
+            yield "fault", f"{server}'s clock is {skew:,.0f} seconds from this machine's. Run NTP on both."
+    if not skewed:
+        yield "ok", "The clocks agree"
+
+
+def _proxy(install: Install) -> Said:
+    health = {site.name: reports.health(install, site) for site in install.sites.all().values()}
+    hidden = {name: each["proxy_address"] for name, each in health.items() if each["untrusted_proxy"]}
+    for name, address in hidden.items():
+        advice = "Have the proxy send X-Forwarded-For, and list its address in FOOTFALL_TRUSTED_PROXIES."
+        yield "fault", f"Hits of {name} have a proxy's address (stored as {address}), so no place. {advice}"
+    if not hidden:
+        yield "ok", "No proxy hides visitors' addresses"
+
+
+# By topic: the check, and the topics that must not have failed before it.
+CHECKS: dict[str, tuple[Callable[[Install], Said], tuple[str, ...]]] = {
+    "redis": (_redis, ()),
+    "clickhouse": (_clickhouse, ()),
+    "schema": (_schema, ("clickhouse",)),
+    "loader": (_loader, ("redis",)),
+    "backlog": (_backlog, ("redis",)),
+    "set-aside": (_set_aside, ("redis",)),
+    "disk": (_disk, ("clickhouse",)),
+    "parts": (_parts, ("clickhouse",)),
+    "clocks": (_clocks, ("redis", "clickhouse")),
+    "proxy": (_proxy, ("clickhouse", "schema")),
+}

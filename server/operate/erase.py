@@ -1,0 +1,144 @@
+"""Erases one person from a site: from the buffer, the open visits, the set-aside entries and the hits."""
+
+import secrets
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import msgspec
+from redis import ResponseError
+
+from ..buffer.batches import Batches
+from ..buffer.lane import LIVE, Lane, encode
+from ..collect.gate import Gate
+from ..collect.location import Locator
+from ..enrich.visit import Visit
+from ..install import Install
+from ..load.open_visits import Changes
+from ..load.past import lane_of
+from ..sites import Site
+from ..store import erase as stored
+from . import aside
+from .pause import Pause
+
+REWRITE_SECONDS = 120
+_decode_visit = msgspec.msgpack.Decoder(Visit).decode
+
+
+class Erased(NamedTuple):
+    hits: int
+    remains: list[str]  # where traces may still be, and what to do about it
+
+
+def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") -> Erased:
+    """Waiting hits are loaded first, since an entry cannot be changed in its stream."""
+    redis: Any = install.redis
+    client, lanes = install.clickhouse, (LIVE, lane_of(site.id))
+    with Pause(install).held() as pause:
+        for lane in lanes:
+            if redis.exists(lane.stream):
+                pause.load_waiting(lane)
+        visitors = stored.visitors_of(client, site.id, user) if user else _meant_by(install, site, visitor)
+        for lane in lanes:
+            _close_visits(redis, lane, visitors)
+        hits, unreadable = _erase_set_aside(redis, site.id, visitors, user)
+        # Last, because these rows are how a second run would find the user's visitors.
+        hits += stored.erase_person(client, install.settings, site.id, visitors, user)
+
+    remains = []
+    if unreadable:
+        remains.append("Some set-aside entries cannot be read, so were not searched: `footfall aside list`.")
+    if not _rewrite_files(redis):
+        remains.append("Redis's files hold the hits until it next rewrites them: run BGREWRITEAOF there.")
+    if not stored.remove_old_parts(client):
+        remains.append("ClickHouse still has the replaced files. It removes them once no query reads them.")
+    return Erased(hits, remains)
+
+
+def _meant_by(install: Install, site: Site, typed: str) -> set[int]:
+    """The id as the tracker keeps it, or its hash as the visit log (hex) or SQL (decimal) shows it.
+
+    Hashes have 64 bits, so the wrong readings name nobody. 0 is left out: it stands for no visitor.
+    """
+    meant = {Gate(site, Locator(install.settings.geo_database)).hash(f"visitor{typed}".encode())}
+    for base in (10, 16):
+        with suppress(ValueError):
+            meant.add(int(typed, base))
+    return {each for each in meant if 0 < each < 2**64}
+
+
+def _close_visits(redis: Any, lane: Lane, visitors: Collection[int]) -> None:
+    """Write the lane's open visits again without theirs. A new epoch makes every loader read them afresh."""
+    copy, found = f"{lane.visits}-copy", False
+    number = redis.hget(lane.state, "number")
+    redis.unlink(copy)
+    for id, fields in Batches(redis, lane).read(lane.visits, "-", "+"):
+        changes = Changes.unpack(fields[b"visits"])
+        kept = {
+            visitor: visit
+            for visitor, visit in changes.visits.items()
+            if visitor not in visitors and _decode_visit(visit).visitor not in visitors
+        }
+        found |= len(kept) < len(changes.visits)
+        redis.xadd(copy, {"visits": Changes(changes.clock, kept).pack()}, id)
+    swapped = not found or redis.eval(_SWAP, 3, lane.state, lane.visits, copy, number, secrets.token_hex(8))
+    redis.unlink(copy)
+    if not swapped:
+        raise ValueError("Loading resumed before the work was done. Run this again.")
+
+
+# Under a new epoch, a batch that was already sealed would be stored a second time.
+_SWAP = """#!lua flags=allow-oom
+if redis.call('HGET', KEYS[1], 'number') ~= ARGV[1] or redis.call('HEXISTS', KEYS[1], 'seal') == 1 then
+  return false
+end
+local expires = redis.call('PTTL', KEYS[2])
+redis.call('RENAME', KEYS[3], KEYS[2])
+if expires > 0 then redis.call('PEXPIRE', KEYS[2], expires) end
+redis.call('HSET', KEYS[1], 'epoch', ARGV[2])
+return true
+"""
+
+
+def _erase_set_aside(redis: Any, site_id: str, visitors: Collection[int], user: str) -> tuple[int, int]:
+    """Returns how many hits went, and how many entries cannot be read."""
+    erased = unreadable = 0
+    for each in aside.entries(redis):
+        if (entry := each.read()) is None:
+            unreadable += 1
+            continue
+        held = len(entry.hits)
+        entry.hits = [
+            hit
+            for hit in entry.hits
+            if hit.site != site_id or not (hit.visitor in visitors or (user and hit.user_id == user))
+        ]
+        if len(entry.hits) < held:
+            erased += held - len(entry.hits)
+            transaction = redis.pipeline().xdel(each.key, each.stream_id)
+            if entry.hits or entry.refusals:
+                transaction.xadd(each.key, {"entry": encode(entry)})
+            transaction.execute()
+    return erased, unreadable
+
+
+def _rewrite_files(redis: Any) -> bool:
+    """The append-only file holds every entry since its last rewrite. False if Redis will not rewrite it."""
+    if not redis.info("persistence").get("aof_enabled") or not _wait_for_rewrite(redis):
+        return False
+    try:
+        redis.bgrewriteaof()
+    except ResponseError:  # hosted servers disable it
+        return False
+    return _wait_for_rewrite(redis) and redis.info("persistence")["aof_last_bgrewrite_status"] == "ok"
+
+
+def _wait_for_rewrite(redis: Any) -> bool:
+    deadline = time.monotonic() + REWRITE_SECONDS
+    while time.monotonic() < deadline:
+        info = redis.info("persistence")
+        if not (info["aof_rewrite_in_progress"] or info["aof_rewrite_scheduled"]):
+            return True
+        time.sleep(0.1)
+    return False

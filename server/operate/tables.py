@@ -1,0 +1,136 @@
+"""Every table in ClickHouse: finding them, and copying them to and from a backup."""
+
+import re
+import secrets
+from collections.abc import Callable, Generator, Sequence
+from importlib.resources import files
+from shutil import copyfileobj
+from typing import IO
+
+from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.binding import quote_identifier
+from urllib3.exceptions import HTTPError
+
+from ..install import Install
+from ..store.client import INSERT_SETTINGS
+from ..store.migrate import NewerFormat, expand
+from .archive import Archive
+
+Progress = Callable[[str, int, int], None]  # the table, which of its partitions is next, and of how many
+
+RECORDS = "footfall_private.records"
+STAGING = "footfall_private.restoring"
+_PIECE_BYTES = 1 << 20
+OURS = "database IN ('footfall', 'footfall_private')"
+
+# One thread keeps the rows in their order, in which they compress well, and leaves cores for the collector.
+_READING = {"max_threads": 1, "max_execution_time": 0}
+_WRITING = {
+    **INSERT_SETTINGS,
+    "input_format_skip_unknown_fields": 0,
+    "min_insert_block_size_rows": 500_000,
+    "min_insert_block_size_bytes": 64 << 20,
+}
+_ANY_SIZE = {"max_table_size_to_drop": 0}
+
+
+def find(client: Client) -> dict[str, bool]:
+    """Whether each is replicated. The records come last, since they name the sites that the rest is about."""
+    sql = f"""
+        SELECT database || '.' || name AS table, engine LIKE 'Replicated%' FROM system.tables
+        WHERE {OURS} AND engine LIKE '%MergeTree' AND table != '{STAGING}'
+        ORDER BY table = '{RECORDS}', table"""
+    return {table: bool(replicated) for table, replicated in client.query(sql).result_rows}
+
+
+def require_schema(client: Client) -> list[str]:
+    """The migrations that have been applied. ValueError if there is none, or one is from the future."""
+    if RECORDS not in find(client):
+        raise ValueError("There is no Footfall data here. Use the FOOTFALL_* settings that `serve` has.")
+    sql = "SELECT DISTINCT name FROM footfall_private.migrations ORDER BY name"
+    applied = [name for (name,) in client.query(sql).result_rows]
+    require_known(applied, "data")
+    return applied
+
+
+def require_known(migrations: Sequence[str], what: str) -> None:
+    known = {file.name for file in (files("footfall.store") / "migrations").iterdir()}
+    if unknown := set(migrations) - known:
+        raise NewerFormat(
+            f"This {what} was written by a newer Footfall ({max(unknown)}). Upgrade to open it."
+        )
+
+
+def retention_days(client: Client) -> int:
+    """As the table has it, whatever this process's settings say."""
+    found = re.search(r"TTL time \+ toIntervalDay\((\d+)\)", str(client.command("SHOW CREATE footfall.hits")))
+    if not found:
+        raise ValueError("footfall.hits has a TTL that Footfall did not set. `footfall serve` resets it.")
+    return int(found[1])
+
+
+def catch_up(client: Client, table: str) -> None:
+    """Wait until this replica has all that loaders stored through the others."""
+    client.command(f"SYSTEM SYNC REPLICA {_quoted(table)} LIGHTWEIGHT")
+
+
+def partitions(client: Client, table: str) -> list[str]:
+    sql = (
+        "SELECT DISTINCT partition_id FROM system.parts "
+        "WHERE active AND database || '.' || table = {table:String} ORDER BY 1"
+    )
+    return [id for (id,) in client.query(sql, {"table": table}).result_rows]
+
+
+def save(client: Client, table: str, partition: str, archive: Archive) -> None:
+    """The Native format names its columns, and carries aggregate states as they are."""
+    sql = f"SELECT * FROM {_quoted(table)} WHERE _partition_id = {{partition:String}}"
+    try:
+        with (
+            client.raw_stream(sql, {"partition": partition}, _READING, fmt="Native") as rows,
+            archive.writing(_member(table, partition)) as member,
+        ):
+            copyfileobj(rows, member, _PIECE_BYTES)  # type: ignore[arg-type]
+    except HTTPError as error:
+        raise ConnectionError(f"ClickHouse broke off while sending {table}: {error}") from error
+
+
+def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, progress: Progress) -> None:
+    """Fill a twin of the table. No materialized view watches the twin, so nothing is summarized again."""
+    _run(install, f"DROP TABLE IF EXISTS {STAGING} $on_cluster SYNC")
+    _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {_quoted(table)}")
+    for number, partition in enumerate(saved, 1):
+        progress(table, number, len(saved))
+        # With a token, two blocks that happen to be equal are both kept.
+        settings = _WRITING | {"insert_deduplication_token": secrets.token_hex(8)}
+        with archive.reading(_member(table, partition)) as member:
+            install.clickhouse.raw_insert(STAGING, None, _pieces(member), settings, fmt="Native")
+
+
+def swap_in(install: Install, table: str) -> None:
+    """Give the table its twin's rows, by hard links. For a table without partitions, it is atomic."""
+    staged = partitions(install.clickhouse, STAGING)
+    if staged == ["all"]:
+        _run(install, f"ALTER TABLE {_quoted(table)} REPLACE PARTITION ID 'all' FROM {STAGING}")
+    else:
+        _run(install, f"TRUNCATE TABLE {_quoted(table)}")
+        if staged:
+            _run(install, f"ALTER TABLE {_quoted(table)} ATTACH PARTITION ALL FROM {STAGING}")
+    _run(install, f"DROP TABLE {STAGING} $on_cluster SYNC")
+
+
+def _run(install: Install, sql: str) -> None:
+    install.clickhouse.command(expand(sql, install.settings), settings=_ANY_SIZE)
+
+
+def _pieces(member: IO[bytes]) -> Generator[bytes, None, None]:
+    while piece := member.read(_PIECE_BYTES):
+        yield piece
+
+
+def _member(table: str, partition: str) -> str:
+    return f"tables/{table}/{partition}.native"
+
+
+def _quoted(table: str) -> str:
+    return ".".join(map(quote_identifier, table.split(".", 1)))

@@ -1,0 +1,61 @@
+"""Holding the loading still."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from msgspec.structs import replace
+
+from footfall.buffer.batches import PAUSE
+from footfall.buffer.lane import LIVE
+from footfall.install import Install
+from footfall.load import past
+from footfall.load.loader import Loader
+from footfall.operate import pause
+from footfall.operate.pause import Pause
+from tests.operate.acting import append, paths, rows, views
+from tests.serving import eventually
+
+
+@pytest.fixture(autouse=True)
+def _short_lease(monkeypatch):
+    monkeypatch.setattr(pause, "LEASE_SECONDS", 2)
+
+
+def test_a_sealed_batch_is_finished_first_and_its_late_loader_adds_nothing(empty, site, admit):
+    append(empty, admit(site, *views("/sealed")))
+    late = Loader(empty)
+    batch = late.batches.seal()
+    append(empty, admit(site, *views("/waiting")))
+    with Pause(empty).held():
+        assert (paths(empty), empty.redis.xlen(LIVE.stream)) == (["/sealed"], 1)
+        late.load(batch)
+        late.drain()
+        assert paths(empty) == ["/sealed"]
+        assert rows(empty, "SELECT sum(pageviews) FROM footfall.summaries WHERE dimension = ''") == [(1,)]
+    late.drain()
+    assert paths(empty) == ["/sealed", "/waiting"]
+
+
+def test_an_import_waits_out_a_pause_that_outlasts_its_lease(empty, site, admit):
+    with ThreadPoolExecutor(1) as thread:
+        with Pause(empty).held() as held:
+            importing = thread.submit(past.store, empty, site.id, admit(site, *views("/logged")))
+            time.sleep(2.5)
+            assert (importing.done(), paths(empty)) == (False, [])
+            held.confirm()
+        assert importing.result()[past.STORED] == 1
+
+
+def test_a_second_pause_is_refused(empty):
+    with Pause(empty).held(), pytest.raises(ValueError, match="Another backup"), Pause(empty).held():
+        pass
+
+
+def test_a_pause_gives_way_before_the_buffer_is_full(empty, site, admit):
+    with closing(Install(replace(empty.settings, buffer_mb=1))) as small, Pause(small).held() as held:
+        append(small, admit(site, *views("/", title="x" * 300)) * 1800)
+        eventually(lambda: not small.redis.exists(PAUSE))
+        with pytest.raises(ValueError, match="FOOTFALL_BUFFER_MB"):
+            held.confirm()
