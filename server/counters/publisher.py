@@ -1,9 +1,10 @@
 """Copies lifetime counts to Redis. They are absolute, so a batch that is loaded twice doubles nothing."""
 
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from typing import Any, cast
 
@@ -23,15 +24,17 @@ SLOW_SECONDS = 0.5  # a round slower than this is followed by a rest, so that lo
 Touched = Mapping[str, tuple[set[str], set[str]]]  # site id: paths and articles
 Counts = dict[Any, int]  # by field
 
+# Months before `since` are settled: a rebuild adds them up once, so that a round does not slow with age.
 _TOTALS = """
-SELECT site, sum(pageviews), uniqCombined64Merge(visitors) FROM footfall.summaries
-WHERE site IN %(sites)s AND dimension = '' GROUP BY site
+SELECT site, sumIf(pageviews, day < %(since)s), sum(pageviews), uniqCombined64Merge(visitors)
+FROM footfall.summaries WHERE site IN %(sites)s AND dimension = '' GROUP BY site
 """
 _ITEMS = """
-SELECT site, dimension, value, sum(if(dimension = 'path', pageviews, reads)) AS count FROM footfall.summaries
-WHERE site IN %(sites)s AND dimension IN ('path', 'article') AND {which}
-GROUP BY site, dimension, value HAVING count > 0 ORDER BY count DESC LIMIT %(most)s
+SELECT site, dimension, value, sumIf(if(dimension = 'path', pageviews, reads) AS n, day < %(since)s), sum(n)
+FROM footfall.summaries WHERE site IN %(sites)s AND dimension IN ('path', 'article') {which}
+GROUP BY site, dimension, value HAVING sum(n) > 0 ORDER BY sum(n) DESC LIMIT %(most)s
 """
+_SETTINGS = {"max_query_size": 2**30, "max_threads": 1, "select_sequential_consistency": 1}
 
 
 class _Switch(msgspec.Struct):
@@ -44,7 +47,9 @@ class _Copy:
 
     mark: object
     expires: float
-    start: Counts
+    base: Counts  # the starting values, plus the settled months of paths and articles
+    settled_views: int
+    added: int = 0  # paths and articles, since the rebuild
     stale: set[str] = field(default_factory=set)  # paths and articles viewed since they were published
 
 
@@ -66,6 +71,7 @@ class Publisher:
         self._roster: dict[bytes, bytes] = {}
         self._wanted: list[str] | None = None
         self._rest_until = 0.0
+        self._since = _unsettled_since()
 
     def publish(self, touched: Touched) -> None:
         """Call after each batch, and with {} about once a second. What fails is tried again by the next."""
@@ -87,6 +93,8 @@ class Publisher:
                 self._rest_until = began + 3 * took
 
     def _publish(self, began: float) -> None:
+        if (since := _unsettled_since()) != self._since:
+            self._since, self._copies = since, {}
         sites = self._sites_with_counters()
         marked = marks.read(self._install, sites)
         with self._install.redis.pipeline(transaction=False) as pipeline:
@@ -121,40 +129,56 @@ class Publisher:
     def _update(self, copies: dict[str, _Copy]) -> None:
         if not copies:
             return
-        stored = self._stored(copies, set().union(*(copy.stale for copy in copies.values())))
+        changes: dict[str, Counts] = defaultdict(dict)
+        stale = set().union(*(copy.stale for copy in copies.values()))
+        for site_id, dimension, value, _, count in self._query(_ITEMS, copies, stale):
+            changes[site_id][layout.field(dimension, value)] = count
+        updated = []
         with self._install.redis.pipeline(transaction=False) as pipeline:
-            for site_id, counts in stored.items():
-                start = copies[site_id].start
-                values: Counts = {name: count + start.get(name, 0) for name, count in counts.items()}
+            for site_id, settled, pageviews, visitors in self._query(_TOTALS, copies):
+                copy = copies[site_id]
+                if settled != copy.settled_views:  # a back end has sent hits from an earlier month
+                    del self._copies[site_id]
+                    continue
+                counts = changes[site_id] | {layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors}
+                values: Counts = {name: count + copy.base.get(name, 0) for name, count in counts.items()}
                 pipeline.hset(layout.key(site_id), mapping=values)
-            pipeline.execute()
+                updated.append(site_id)
+            for site_id, added in zip(updated, pipeline.execute(), strict=True):
+                copies[site_id].added += added
+                if copies[site_id].added > MAX_ITEMS:  # a flood of new paths must not fill Redis
+                    del self._copies[site_id]
         for copy in copies.values():
             copy.stale.clear()
 
     def _rebuild(self, site_id: str, mark: object) -> None:
         """Readers see the old counts or the new ones, never a part of either."""
         given = starting.load(self._install, site_id)
-        start = {layout.field("path", path): count for path, count in given.pages.items()}
-        start |= {layout.PAGEVIEWS: given.pageviews, layout.VISITORS: given.visitors}
-        stored = self._stored([site_id])[site_id]
-        counts = start | {name: count + start.get(name, 0) for name, count in stored.items()}
-        pairs: Iterator[tuple[Any, int]] = iter((counts | {layout.WHOLE: 1}).items())
+        base = Counter({layout.field("path", path): count for path, count in given.pages.items()})
+        base.update({layout.PAGEVIEWS: given.pageviews, layout.VISITORS: given.visitors})
+        [(_, settled_views, pageviews, visitors)] = self._query(_TOTALS, [site_id]) or [(site_id, 0, 0, 0)]
+        counts = base.copy()
+        counts.update({layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors, layout.WHOLE: 1})
+        for _, dimension, value, settled, count in self._query(_ITEMS, [site_id]):
+            name = layout.field(dimension, value)
+            counts[name] += count
+            if settled:
+                base[name] += settled
+        pairs: Iterator[tuple[Any, int]] = iter(counts.items())
         with self._install.redis.pipeline(transaction=True) as pipeline:
             pipeline.unlink(layout.key(site_id))
             while some := dict(islice(pairs, 10_000)):
                 pipeline.hset(layout.key(site_id), mapping=some)
             pipeline.execute()
-        self._copies[site_id] = _Copy(mark, time.monotonic() + REBUILD_SECONDS, start)
+        self._copies[site_id] = _Copy(mark, time.monotonic() + REBUILD_SECONDS, base, settled_views)
 
-    def _stored(self, sites: Collection[str], values: Collection[str] = ()) -> dict[str, Counts]:
-        """Each site's totals, and the counts of these paths and articles, or else of all."""
-        query = self._install.clickhouse.query
-        given = {"sites": tuple(sites), "values": tuple(values), "most": MAX_ITEMS}
-        limits = {"max_query_size": 2**30, "max_threads": 1, "select_sequential_consistency": 1}
-        found: dict[str, Counts] = defaultdict(dict)
-        for site_id, pageviews, visitors in query(_TOTALS, given, limits).result_rows:
-            found[site_id] |= {layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors}
-        items = _ITEMS.format(which="value IN %(values)s" if values else "1")
-        for site_id, dimension, value, count in query(items, given, limits).result_rows:
-            found[site_id][layout.field(dimension, value)] = count
-        return found
+    def _query(self, sql: str, sites: Collection[str], values: Collection[str] = ()) -> Sequence[Any]:
+        """With `values`, only those paths and articles, and only what is not settled."""
+        which = "AND value IN %(values)s AND day >= %(since)s" if values else ""
+        given = {"sites": tuple(sites), "values": tuple(values), "since": self._since, "most": MAX_ITEMS}
+        return self._install.clickhouse.query(sql.format(which=which), given, _SETTINGS).result_rows
+
+
+def _unsettled_since() -> date:
+    """A month, since the summaries are partitioned by month; not one that is still current in some zone."""
+    return (datetime.now(UTC) - timedelta(2)).date().replace(day=1)

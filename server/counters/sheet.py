@@ -50,6 +50,8 @@ _WHOLE_SITE = ("site", "total", "totals", "grandtotal", "sum", "全站", "网站
 _COUNT = re.compile(
     r"(?P<digits>\d{1,15}|[1-9]\d{0,2}(?P<mark>[,. '’])(?:\d{2,3}(?P=mark)){0,3}\d{3})(?:[.,]00?)?", re.ASCII
 )
+_EXPONENT = re.compile(r"(\d)[.,](\d{1,12})[eE]\+?(\d\d?)", re.ASCII)
+_PAGE_STARTS = ("/", "http://", "https://")
 _BARE_HOST = re.compile(r"(?://)?(?:[\w-]+\.)+[^\W\d_]{2,}(?::\d+)?/")
 
 
@@ -67,7 +69,7 @@ class _Columns(NamedTuple):
 def read(data: bytes, site: Site) -> StartingValues:
     """Rows that name one page are added up. Without a row for the site, its views are the pages' sum."""
     text = _text(data)
-    delimiter, header, columns = _layout(text)
+    delimiter, header, columns = _layout(text[:100_000])
     pages = Counter[str]()
     whole: tuple[int, int] | None = None
     for line, row in _rows(text, delimiter):
@@ -142,10 +144,10 @@ def _entry(row: list[str], columns: _Columns) -> tuple[str, int, int] | None:
     if "\n/" in page or "\nhttp" in page:
         raise BadSheet("several rows have run into one cell. Is a quotation mark left open above?")
     if not views:
-        if page.startswith(("/", "http://", "https://")):
+        if page.startswith(_PAGE_STARTS) or _name(page) in _WHOLE_SITE:
             raise BadSheet(f"{_shown(page)} has no number of views. Give it one, if only 0.")
         return None
-    if _header(row):
+    if not views[0].isdigit() and _header(row):
         return None
     counts = _count(views), 0 if visitors in ("", "-", "--") else _count(visitors)
     if any(row[columns.width :]):
@@ -157,6 +159,8 @@ def _entry(row: list[str], columns: _Columns) -> tuple[str, int, int] | None:
 
 def _count(cell: str) -> int:
     """Counts are whole, so a mark before three digits groups thousands, whichever mark it is."""
+    if (short := _EXPONENT.fullmatch(cell)) and len(short[2]) == int(short[3]):  # no digit was rounded away
+        cell = short[1] + short[2]
     number = _COUNT.fullmatch(unicodedata.normalize("NFKC", cell))
     if number and (count := int(re.sub(r"\D", "", number["digits"]))) <= MAX_COUNT:
         return count
@@ -172,7 +176,7 @@ def _path(page: str, site: Site) -> str:
 
 
 def _is_page(cell: str) -> bool:
-    return cell.startswith(("/", "http://", "https://")) or ("/" in cell and " " not in cell)
+    return cell.startswith(_PAGE_STARTS) or ("/" in cell and not re.search(r"[\s<>]", cell))
 
 
 def _name(cell: str) -> str:

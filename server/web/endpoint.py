@@ -18,7 +18,7 @@ from .access import Access
 
 PREFIX = "/api/v1"
 
-Lane = Literal["records", "reports", "passwords"]
+Lane = Literal["records", "reports", "shared", "passwords"]
 
 
 class Body(Struct, forbid_unknown_fields=True):

@@ -31,8 +31,8 @@ from .endpoint import PREFIX, Call, Endpoint, Lane
 
 T = TypeVar("T")
 
-# Slow reports and Argon2 (64 MB a hash) have threads of their own, so neither holds up the rest.
-THREADS: dict[Lane, int] = {"records": 8, "reports": 4, "passwords": 1}
+# Slow reports, a popular share link and Argon2 (64 MB a hash) have their own threads, and hold up no others.
+THREADS: dict[Lane, int] = {"records": 8, "reports": 4, "shared": 2, "passwords": 1}
 MAX_WAITING = 200
 BODY_SECONDS = 120
 
@@ -82,7 +82,8 @@ class Gateway:
         caller = await self._in_thread("records", partial(admit, self._install, request, endpoint.access))
         body = await _read(request, endpoint.max_body_bytes) if endpoint.body else b""
         call = Call(self._install, request, caller, self._proxies.client(request.scope)[0], base_url)
-        return await self._in_thread(endpoint.lane, partial(_handle, endpoint, call, body))
+        lane = "shared" if caller.share else endpoint.lane
+        return await self._in_thread(lane, partial(_handle, endpoint, call, body))
 
     async def _in_thread(self, lane: Lane, work: Callable[[], T]) -> T:
         limiter = self._lanes[lane]
@@ -103,7 +104,7 @@ class _AnyMethod:
 
 def _chosen(by_method: dict[str, Endpoint], method: str) -> Endpoint:
     if not by_method:
-        raise HTTPException(404, f"There is no such endpoint. They are listed in {PREFIX}/openapi.json.")
+        raise HTTPException(404, f"No endpoint has this path and method. {PREFIX}/openapi.json lists them.")
     if endpoint := by_method.get("GET" if method == "HEAD" else method):
         return endpoint
     allowed = ", ".join(by_method)
@@ -122,6 +123,9 @@ async def _read(request: Request, limit: int) -> bytes:
 
 
 def _handle(endpoint: Endpoint, call: Call, body: bytes) -> Response:
+    # The dashboard drops its questions when the reader clicks on, and some are still waiting here.
+    if endpoint.lane == "reports" and anyio.from_thread.run(call.request.is_disconnected):
+        raise ClientDisconnect
     arguments = [_decoded(body, endpoint.body)] if endpoint.body else []
     answer = endpoint.handler(call, *arguments)
     if isinstance(answer, Response):

@@ -72,10 +72,11 @@ def test_the_readers_own_view_is_added_to_the_answer_and_never_stored(load, get)
     assert get(page=["/a", "/b"]).json() == counts(1, 1, [1, 0])
 
 
-def test_counts_outlive_the_hits(load, get):
-    load(view("/a", time=int(time.time()) - 400 * 86400))
-    load(view("/a"))
-    assert get(page="/a").json() == counts(2, 1, [2])
+def test_counts_outlive_the_hits_and_take_in_late_ones(load, get):
+    long_ago = view("/a", article="7", time=int(time.time()) - 400 * 86400)
+    for total, hit in enumerate([long_ago, view("/a", article="7"), long_ago, view("/a", article="7")], 1):
+        load(hit)
+        assert get(page="/a", article="7").json() == counts(total, 1, [total], [total])
 
 
 def test_publishing_again_or_from_a_second_loader_doubles_nothing(install, site, load, loader, get):
@@ -122,6 +123,15 @@ def test_asking_for_unknown_pages_takes_no_memory(install, site, load, get):
     before = install.redis.hgetall(layout.key(site.id))
     assert get(page=[f"/{n}" for n in range(100)], viewing=1).status_code == 200
     assert install.redis.hgetall(layout.key(site.id)) == before
+
+
+def test_a_flood_of_new_pages_leaves_only_the_most_viewed_in_redis(install, site, load, get, monkeypatch):
+    monkeypatch.setattr(publisher, "MAX_ITEMS", 5)
+    load(view("/a"), view("/a"))
+    for batch in range(4):
+        load(*(view(f"/{batch}/{n}") for n in range(5)))
+    assert install.redis.hlen(layout.key(site.id)) <= 2 * 5 + 3
+    assert get(page="/a").json() == counts(22, 1, [2])
 
 
 def test_starting_values_are_added_and_a_second_import_replaces_them(clients, site, load, loader, get):

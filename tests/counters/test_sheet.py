@@ -27,6 +27,7 @@ VALUES = StartingValues(50000, 7000, {"/文章/你好": 1234, "/?p=12": 5})
         "sep=;\n" + CLEAN.replace(",", ";").replace("1234", "1.234"),
         "Page views, 2026\n,,\n\n" + CLEAN.replace("\n", "\n\n") + "Exported on 1/2/2027\n",
         CLEAN.replace("1234", '"1,234"').replace("50000", "50 000").replace(",5,", ",5.0,"),
+        CLEAN.replace("1234", "1.234E+03"),
         CLEAN + "page,pageviews,visitors\n",
         "序号,页面URL,访客数(UV),浏览量（PV）\n1,https://example.com/文章/你好,9,1234\n2,example.com/?p=12,1,5\n,合计,7000,50000",
         "Page,Page Path,PAGE_VIEWS,UV\nHi,/%E6%96%87%E7%AB%A0/你好,1000,\nHi,/文章/你好?utm_source=x,234,\n"
@@ -60,6 +61,7 @@ def test_a_header_alone_clears_the_values():
         ("page,views\n/a,1.5\n", "not a count"),
         ("page,views\n/a,-1\n", "not a count"),
         ("page,views\n/a,\n", "no number of views"),
+        ("page,views,visitors\nsite,,5\n", "no number of views"),
         ("page,views\nMy first post,12\n", "'My first post' is not a page"),
         ('page,views\n"/a,1\n/b,2\n', "quotation mark"),
         ("page,views\nsite,5\ntotal,6\n", "second row for the whole site"),
