@@ -33,6 +33,10 @@ BATCH_DAYS = 31  # each day of an insert is a part of its own, which ClickHouse 
 LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
 KEPT_SECONDS = 8 * 86400  # next week's log can still continue the visits that this one left open
 
+_MINUTES_WITH_RECEIPTS = (
+    f"SELECT DISTINCT minute FROM {receipts.TABLE} WHERE site = %s AND minute BETWEEN %s AND %s"
+)
+
 
 def lane_of(site_id: str) -> Lane:
     return Lane.named(f"past:{site_id}")
@@ -80,7 +84,7 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
         with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one batch while the next is sifted
             loading = thread.submit(loader.drain)
             for batch in batches:
-                if fresh := _sift(install, batch, dropped):
+                if fresh := _sift(install, site_id, batch, dropped):
                     loading.result()
                     loader.batches.append(fresh, {}, fresh[-1].time, sys.maxsize)
                     loading = thread.submit(loader.drain)
@@ -91,14 +95,19 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
     return totals + dropped
 
 
-def _sift(install: Install, hits: Sequence[Hit], dropped: Counter[str]) -> list[Hit]:
+def _sift(install: Install, site_id: str, hits: Sequence[Hit], dropped: Counter[str]) -> list[Hit]:
     """Without robots and what is stored already.
 
     The loader would drop them too. But each import of a file would then add them to the owner's refusals, and
     their clock would end the visits that the last run left open.
     """
     people = [hit for hit in hits if hit.user_agent is None or hit.type == "call" or identify(hit.user_agent)]
-    loaded = receipts.already_loaded(install.clickhouse, people, "")
+    # Asking for each receipt costs more than storing it, and most minutes of a new log have none.
+    minutes = [hit.receipt_minute for hit in hits]
+    found = install.clickhouse.query(_MINUTES_WITH_RECEIPTS, [site_id, min(minutes), max(minutes)])
+    taken = {minute for (minute,) in found.result_rows}
+    doubtful = [hit for hit in people if hit.receipt_minute in taken]
+    loaded = receipts.already_loaded(install.clickhouse, doubtful, "")
     fresh = [hit for hit in people if hit.receipt not in loaded]
     dropped.update({Reason.ROBOT: len(hits) - len(people), Reason.DUPLICATE: len(people) - len(fresh)})
     return fresh
