@@ -10,7 +10,7 @@ import { Snippet } from "../ui/snippet.js";
 /** @typedef {import("../types.js").Health} Health */
 
 /** @returns {Record<string, string[]>} Each reason for a refusal, as a name and advice. */
-const reasons = () => ({
+export const reasons = () => ({
   malformed: t(
     ["Malformed", "The hit could not be read. Check any code of your own that sends hits."],
     ["格式错误", "无法解析上报内容，请检查自行编写的上报代码。"],
@@ -73,17 +73,20 @@ const reasons = () => ({
   ),
 });
 
+/** @param {string} address Unless the site keeps whole addresses, only the network is known. */
+const network = (address) => address + (address.endsWith(".0") ? "/24" : address.endsWith("::") ? "/48" : "");
+
 /** @param {{health: Health}} props */
 export const ProxyAdvice = ({ health }) =>
   html`<div class="notice warn stack">
     <p>
       <strong>${t("A proxy is hiding your visitors' addresses. ", "代理隐藏了访客的真实 IP。")}</strong>
       ${t(
-        "Places and IP counts are wrong until the proxy sends X-Forwarded-For and Footfall is restarted with:",
-        "地域和 IP 数因此不准确。请让代理发送 X-Forwarded-For，并使用以下设置重启 Footfall：",
+        "Places and IP counts are wrong until it sends X-Forwarded-For and is trusted: add it to this setting, and restart Footfall. (If you are visiting from the server's own network, nothing is wrong.)",
+        "地域和 IP 数因此不准确。请让代理发送 X-Forwarded-For，把它加入下面的设置并重启 Footfall。（如果只是在内网访问，可以忽略。）",
       )}
     </p>
-    <${Snippet} text="FOOTFALL_TRUSTED_PROXIES=${health.proxy_address ?? "ADDRESS"}" />
+    <${Snippet} text="FOOTFALL_TRUSTED_PROXIES=${network(health.proxy_address ?? "")}" />
   </div>`;
 
 /** @param {{health: Health, site: import("../types.js").OwnedSite, changed: () => void}} props */

@@ -37,7 +37,7 @@ export const Tabs = ({ parameter, open, tabs }) =>
 /** @param {{view: View, by: string, metrics?: string[]}} props */
 export const MoreLink = ({ view, by, metrics }) =>
   html`<a class="more" href=${pageAddress(view, "table", { by, metrics: metrics?.join() ?? null })}>
-    ${t("Details", "详情")}<span class="unseen">: ${label(view.catalog, by)}</span><${Icon} name="next" />
+    ${t("Details", "详情")}<span class="unseen">(${label(view.catalog, by)})</span><${Icon} name="next" />
   </a>`;
 
 /**

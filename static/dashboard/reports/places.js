@@ -67,7 +67,7 @@ export function Grid({ view, metric, drills }) {
       const text = `${t(english, chinese)}: ${figure(view.catalog, metric, value)}`;
       // The square root keeps small provinces apart beside one that dwarfs them.
       const heat = Math.ceil(Math.sqrt(value / top) * 5);
-      return html`<a href=${link} class="heat-${heat}" style=${{ gridArea }} title=${text} aria-label=${text} aria-current=${chosen}>
+      return html`<a href=${link} class="heat-${heat}" style=${{ gridArea }} title=${text}  aria-current=${chosen}>
         <span data-short=${t(code, chinese)}><span>${t(english, chinese)}</span></span>
         <small>${value ? figure(view.catalog, metric, value, 1e4) : "–"}</small>
       </a>`;
