@@ -68,7 +68,7 @@ def test_guesses_from_many_addresses_spare_only_a_known_browser(install, monkeyp
     user = make_user(install)
     for _ in range(2):
         assert throttle.authenticate(install, user.name, "guess", new_address()) is None
-    for proof in ("", "假.冒", throttle.new_proof(make_user(install, admin=True))[:-1]):
+    for proof in ("", "假.冒", throttle.new_proof(make_user(install))):
         with pytest.raises(throttle.Throttled):
             throttle.authenticate(install, user.name.upper(), PASSWORD, new_address(), proof)
     assert (

@@ -78,7 +78,7 @@ def _limits(user: User | None, name: str, address: str, proof: str) -> dict[str,
 
 
 def _proof(user: User, browser: str) -> str:
-    return f"{browser}.{hmac.digest(user.password_hash.encode(), browser.encode(), 'sha256').hex()}"
+    return f"{browser}.{hmac.digest(user.password_stamp.encode(), browser.encode(), 'sha256').hex()}"
 
 
 def _network(address: str) -> str:

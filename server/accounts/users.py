@@ -40,7 +40,7 @@ class User(Struct, frozen=True, kw_only=True):
     @property
     def password_stamp(self) -> str:
         """Changes whenever the password is set, which voids whatever was tied to the old one."""
-        return digest(self.password_hash)
+        return digest(self.id + self.password_hash)
 
 
 def records(install: Install) -> Records[User]:
