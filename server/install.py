@@ -58,6 +58,8 @@ class Install:
     def delete_site(self, site_id: str) -> None:
         self.sites.delete(site_id)
         self.publish_sites()
+        for key in self.redis.scan_iter(f"{{footfall}}:*:{site_id}:*", count=1000):
+            self.redis.unlink(key)
         erase_site(self.clickhouse, self.settings, site_id)
 
     def publish_sites(self) -> None:

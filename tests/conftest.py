@@ -1,5 +1,6 @@
 """Fixtures that every test folder shares: real Redis, the real ClickHouse engine and a real browser."""
 
+import os
 import shutil
 import time
 from contextlib import closing
@@ -29,7 +30,9 @@ hypothesis_settings.load_profile("seeded")
 def settings(tmp_path_factory):
     """Settings with the URLs of running servers: the FOOTFALL_* ones where set, else embedded ones."""
     wanted = replace(Settings.from_environment(), data_dir=str(tmp_path_factory.mktemp("data")))
-    with services(wanted) as running:
+    with services(wanted) as running, pytest.MonkeyPatch.context() as patch:
+        # Where Redis had to be installed, later installs find this one instead of fetching their own.
+        patch.setenv("PATH", f"{wanted.data_dir}/redis-program/bin", prepend=os.pathsep)
         yield running
 
 

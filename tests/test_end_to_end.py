@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.browsing import figure
 from tests.serving import CHROME, eventually
 
 GUANGZHOU = "113.108.20.7"
@@ -59,11 +60,11 @@ def test_each_transport_gives_the_row_and_the_number(
     site = json.loads(server.run("site", "add", "localhost", "--json"))
     tag = site["snippet"].replace("http://127.0.0.1:8000", server.url)
     pages.html = f"<!doctype html><title>首页</title><script>{prelude}</script><body>{tag}"
-    sent = []
 
     def through_a_proxy(route):
-        sent.append(route.request.resource_type)
-        route.continue_(headers=route.request.headers | {"x-forwarded-for": GUANGZHOU})
+        if route.request.resource_type != request_type:  # a beacon proves nothing, so a pixel follows it
+            return route.abort()
+        return route.continue_(headers=route.request.headers | {"x-forwarded-for": GUANGZHOU})
 
     with chromium.new_context(user_agent=CHROME, java_script_enabled=script) as visitor:
         visitor.route(re.compile(r"/hit(\.gif|$)"), through_a_proxy)
@@ -72,9 +73,8 @@ def test_each_transport_gives_the_row_and_the_number(
             page.goto(f"http://localhost:{pages.server_port}/中文")
         query = f"SELECT path, province, browser FROM hits WHERE site = '{site['id']}' AND type = 'pageview'"
         assert eventually(lambda: server.run("sql", query, "--format", "TSV")) == "/中文\tCN-GD\tChrome\n"
-    assert sent[0] == request_type
 
     with owner.new_page() as dashboard:
         dashboard.goto(f"/sites/{site['id']}")
-        expect(dashboard.get_by_role("button", name=re.compile(r"^Page views\s*1\b"))).to_be_visible()
-        expect(dashboard.get_by_text("Guangdong").first).to_be_visible()
+        expect(figure(dashboard, "Page views")).to_have_text("1")
+        expect(dashboard.get_by_role("row", name="Guangdong 1 1")).to_be_visible()

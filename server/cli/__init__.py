@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from . import counters, demo, geo, imports, serve, site, sql, token, user
+from . import counters, demo, geo, imports, operate, serve, site, sql, token, user
 
 
 class _Footfall(click.Group):
@@ -35,5 +35,6 @@ for command in (
     *(serve.serve, serve.collect, serve.load, serve.web),
     *(site.site, token.token, user.user),
     *(sql.sql, imports.import_logs, demo.demo, counters.counters, geo.geo),
+    *operate.COMMANDS,
 ):
     main.add_command(command)

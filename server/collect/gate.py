@@ -106,14 +106,19 @@ class Gate:
             raise Refused(Reason.PRIVACY_CONTROL, "The browser sends Global Privacy Control")
         if site.exclude_addresses and sender.address in self._excluded:
             raise Refused(Reason.EXCLUDED_ADDRESS, "The site leaves out this address")
-        if (site.include_paths or site.exclude_paths) and (
-            self._exclude_paths.match(page.path) or not self._include_paths.match(page.path)
+        if (
+            (site.include_paths or site.exclude_paths)
+            and beacon.type != "call"
+            and not self._wants(page.path)
         ):
             raise Refused(Reason.EXCLUDED_PATH, "The site leaves out this path")
         if site.block_referrers and referrer_host(beacon.referrer or "") in self._blocked:
             raise Refused(Reason.BLOCKED_REFERRER, "The site blocks this referrer")
         if beacon.value is not None and not math.isfinite(beacon.value):
             raise Refused(Reason.MALFORMED, "`value` must be a finite number")
+
+    def _wants(self, path: str) -> bool:
+        return bool(self._include_paths.match(path) and not self._exclude_paths.match(path))
 
     def _identify(self, hit: Hit, beacon: Beacon, sender: Sender) -> None:
         if beacon.id:

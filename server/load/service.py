@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
 from threading import Event
 
 from clickhouse_connect.driver.exceptions import ClickHouseError
@@ -10,7 +9,7 @@ from redis import RedisError
 
 from ..buffer import roster
 from ..buffer.batches import BATCH_BYTES
-from ..hit import Hit
+from ..counters.publisher import Publisher, touched_by
 from ..install import Install
 from .loader import Loader
 
@@ -21,9 +20,9 @@ REPUBLISH_SECONDS = 30  # mends the roster if two edits raced, or a writer died 
 PARTING_SECONDS = 5
 
 
-def run(install: Install, stopping: Event, after_batch: Callable[[Sequence[Hit]], None]) -> None:
+def run(install: Install, stopping: Event) -> None:
     """Until `stopping` is set; then load what is left, for a few seconds at most."""
-    loader = Loader(install)
+    loader, counters = Loader(install), Publisher(install)
     published = -float("inf")
     failing = False
     while not stopping.is_set():
@@ -34,7 +33,7 @@ def run(install: Install, stopping: Event, after_batch: Callable[[Sequence[Hit]]
                 published = began
             loader.batches.wait(BATCH_SECONDS)
             began, batch = time.monotonic(), loader.batches.seal()
-            after_batch(loader.load(batch) if batch else ())
+            counters.publish(touched_by(loader.load(batch) if batch else ()))
             if failing:
                 log.warning("Loading again")
             failing = False
@@ -44,6 +43,7 @@ def run(install: Install, stopping: Event, after_batch: Callable[[Sequence[Hit]]
             if not failing:
                 log.warning("Hits wait in the buffer until this passes: %s", str(error)[:300])
             failing = True
+            counters = Publisher(install)  # a batch may be released all the same, so it counts afresh
         stopping.wait(began + BATCH_SECONDS - time.monotonic())
     _part(loader)
 

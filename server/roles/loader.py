@@ -2,7 +2,6 @@
 
 import gc
 
-from ..counters.publisher import Publisher, touched_by
 from ..install import Install
 from ..load import service
 from ..settings import Settings
@@ -13,10 +12,9 @@ def main() -> None:
     start_logging()
     stopping = stop_on_signals()
     install = Install(Settings.from_environment())
-    counters = Publisher(install)
     gc.freeze()
     gc.set_threshold(500_000)  # a batch is many objects and no cycles
-    service.run(install, stopping, lambda hits: counters.publish(touched_by(hits)))
+    service.run(install, stopping)
 
 
 if __name__ == "__main__":

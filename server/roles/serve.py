@@ -19,6 +19,7 @@ from ..collect.address import Proxies
 from ..collect.location import Locator
 from ..embedded import services
 from ..install import Install
+from ..operate.servers import check_clickhouse, check_redis
 from ..settings import Settings
 from ..supervise import Child, supervised
 from . import start_logging, stop_on_signals
@@ -48,8 +49,7 @@ def serve(
             fd = listener.fileno()
             worker = child("worker", "worker", fd, *http_roles, fds=[fd])
             stack.enter_context(supervised(*[worker] * workers))
-        # Collectors are already at work: only the other roles wait for ClickHouse.
-        if set(roles) != {"collect"} and not _prepare(install, stopping):
+        if not _prepare(install, roles, stopping):  # collectors are already at work
             return
         if "load" in roles:
             loading.enter_context(supervised(child("loader", "loader")))
@@ -63,11 +63,16 @@ def serve(
         stopping.wait()
 
 
-def _prepare(install: Install, stopping: Event) -> bool:
+def _prepare(install: Install, roles: Collection[str], stopping: Event) -> bool:
     told = False
     while not stopping.is_set():
         try:
-            prepare(install)
+            warnings = check_redis(install.redis)
+            if set(roles) != {"collect"}:
+                check_clickhouse(install.clickhouse, install.settings.clickhouse_cluster)
+                prepare(install)
+            for warning in warnings:
+                log.warning(warning)
             return True
         except (OperationalError, RedisConnectionError, RedisTimeoutError) as error:
             if not told:

@@ -52,6 +52,7 @@ def test_a_hit_against_the_sites_rules_is_refused(rules, fields, reason):
         ({"hosts": ("例子.中国",)}, {"url": "https://www.xn--fsqu00a.xn--fiqs8s/a"}, "/a"),
         ({"include_paths": ("/博客/*",)}, {"url": "https://example.com/%E5%8D%9A%E5%AE%A2/1"}, "/博客/1"),
         ({"exclude_paths": ("/?p=1",)}, {"url": "https://example.com/xp=1"}, "/xp=1"),
+        ({"include_paths": ("/blog/*",)}, {"type": "call"}, "/"),
         ({"keep_parameters": ("sku",)}, {"url": "https://example.com/?sku=7&ref=x"}, "/?sku=7"),
         ({}, {"referrer": "http://[" + "x" * 1500}, "/"),
     ],
