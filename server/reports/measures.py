@@ -86,7 +86,8 @@ def _call_time(name: str, level: float) -> Measure:
 
 
 # Whole numbers add up exactly in floating point, in any order; 0.1 and 0.2 do not.
-_MILLIONTHS = "round(ifNull(value, 0) * 1e6)"
+# Anyone can send a value, and an absurd one would drown the others for good.
+_MILLIONTHS = "ifNull(if(abs(value) < 1e15, round(value * 1e6), 0), 0)"
 
 _ALL = (
     Measure("actions", HIT, "action > 0"),

@@ -41,6 +41,7 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
         "max_execution_time": settings.query_seconds,
         "max_memory_usage": memory,
         "max_bytes_before_external_group_by": memory // 3,
+        "max_bytes_before_external_join": memory // 3,
     }
     if not turn.acquire(timeout=settings.query_seconds):
         raise TooCostly("Too many reports are running. Try again in a moment.")

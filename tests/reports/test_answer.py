@@ -188,9 +188,9 @@ def test_the_longest_question_allowed_is_answered(site, feed, ask, at):
 
 def test_money_adds_up_exactly_and_an_absurd_value_breaks_nothing(site, feed, ask, at):
     feed(site, *(view(at("10:00"), type="order", name=str(n), value=0.1) for n in range(1000)))
-    feed(site, view(at("10:00"), type="event", name="e", value=1e308))
+    feed(site, *(view(at("10:00"), type="event", name="e", value=value) for value in (1e308, 5)))
     totals = ask("metrics=revenue,events,event_value")["totals"]
-    assert totals == {"revenue": 100, "events": 1, "event_value": 0}
+    assert totals == {"revenue": 100, "events": 2, "event_value": 5}
 
 
 def test_a_goal_that_nobody_reached_has_a_rate_of_zero(site, feed, ask, at):
