@@ -55,7 +55,11 @@ const UserMenu = ({ user }) =>
   </details>`;
 
 const Switches = () =>
-  html`<button class="button quiet" lang=${t("zh-CN", "en")} onClick=${() => prefer("lang", language === "zh" ? "en" : "zh")}>
+  html`<button
+    class="button quiet"
+    lang=${t("zh-CN", "en")}
+    onClick=${() => prefer("lang", language === "zh" ? "en" : "zh")}
+  >
       ${t("中文", "English")}
     </button>
     <${IconButton}
@@ -83,7 +87,11 @@ export function Frame({ user, site, nav, children }) {
   const brand = html`<${Logo} /><span>Footfall</span>`;
   return html`<header class="top">
       <div class="bar">
-        ${shareKey ? html`<span class="brand">${brand}</span>` : html`<a class="brand" href=${at("")} aria-label="Footfall">${brand}</a>`}
+        ${
+          shareKey
+            ? html`<span class="brand">${brand}</span>`
+            : html`<a class="brand" href=${at("")} aria-label="Footfall">${brand}</a>`
+        }
         ${site && html`<h1 class="site-name">${site.name}</h1>`} ${site?.demo && html`<${DemoMark} />`}
         <div class="tools"><${Switches} />${user && html`<${UserMenu} user=${user} />`}</div>
       </div>

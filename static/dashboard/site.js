@@ -54,7 +54,11 @@ export function Site({ id, page, user }) {
   function link(target) {
     const fresh = target !== current && (target.apart || current?.apart);
     const href = pageAddress(fresh ? { ...view, filters: [] } : view, target.name);
-    return html`<a href=${href} aria-current=${target === current} class=${target.name === "install" ? "apart" : null}>${target.title}</a>`;
+    return html`<a
+      href=${href}
+      aria-current=${target === current}
+      class=${target.name === "install" ? "apart" : null}
+    >${target.title}</a>`;
   }
   const nav = html`<nav class="pages" aria-label=${t("Reports", "报表")}>${open.map(link)}</nav>`;
   return html`<${Frame} user=${user} site=${view.site} nav=${nav}>
@@ -66,7 +70,10 @@ export function SharedSite() {
   const { view, waiting, closed } = useView("share");
   useTitle(view?.site.name ?? "");
   const gone = html`<${Heading} title=${t("This link no longer works", "链接已失效")} />
-    <${Empty}>${t("It was revoked, or is incomplete. Ask the site's owner for a new one.", "链接已被撤销或不完整，请向网站所有者索取新链接。")}<//>`;
+    <${Empty}>${t(
+      "It was revoked, or is incomplete. Ask the site's owner for a new one.",
+      "链接已被撤销或不完整，请向网站所有者索取新链接。",
+    )}<//>`;
   const page = view && html`<${query().get("page") === "table" ? Table : Overview} view=${view} />`;
   const content = page ?? (closed ? gone : waiting);
   if (!query().has("panel")) return html`<${Frame} site=${view?.site}>${content}<//>`;

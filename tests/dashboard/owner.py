@@ -37,7 +37,7 @@ class Owner(httpx.Client):
         token = self.ask("POST", "tokens", name="tests", sites=[site["id"]], scopes=["write"])["token"]
         self.post(f"{path}/hits", json=hits, headers={"Authorization": f"Bearer {token}"}).raise_for_status()
         kinds = "pageviews,events,orders,impressions,clicks,calls"
-        report = f"{path}/report?from={days_ago(7)}&metrics={kinds}"
+        report = f"{path}/report?from={days_ago(90)}&metrics={kinds}"
         eventually(lambda: sum(self.ask("GET", report)["totals"].values()) == len(hits))
 
 

@@ -87,7 +87,7 @@ def test_no_page_overflows_or_has_a_serious_accessibility_finding(owner, demo, s
             if each["impact"] in ("serious", "critical")
         ]
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), address
-    assert findings == []
+    assert not findings, "\n".join(map(str, findings))
 
 
 def test_the_first_view_is_light_and_asks_only_its_own_server(owner, demo, signed_in):

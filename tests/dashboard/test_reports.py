@@ -54,6 +54,9 @@ def test_today_is_compared_with_the_same_hours_of_yesterday(shop, signed_in):
     tile = page.locator(".figure").first
     expect(tile).to_have_text(re.compile(r"Page views\s*6\s*up\s*100\.0%\s*as of 1\d:00\s*Yesterday 4"))
 
+    page.get_by_label("Period", exact=True).select_option("Last 7 days")
+    expect(tile).to_have_text(re.compile(r"Page views\s*10\s*4 vs\. 0$"))
+
     page.get_by_label("Period", exact=True).select_option("Yesterday")
     page.get_by_label("Comparison").select_option("Custom…")
     for end in ("From", "To"):
@@ -131,6 +134,16 @@ def test_a_failing_panel_leaves_the_others_and_can_try_again(shop, signed_in):
     expect(figure(page, "Page views")).to_have_text("6")
     press(page, "Try again")
     expect_rows(panel(page, "Sources"), "Baidu 2 2", "Direct 1 1")
+
+
+def test_past_retention_the_overview_still_answers_and_a_filter_says_from_when_it_can(owner, signed_in):
+    page = signed_in(owner.new_site([{"at": (60, 9)}, {}])["url"] + "?period=90d")
+    expect(figure(page, "Page views")).to_have_text("2")
+    expect(settled(page).get_by_text("This needs single hits")).to_have_count(0)
+    page.expected.append(400)
+    follow(page, "Chrome")
+    day = days_ago(29)
+    expect(panel(page, "Pages")).to_contain_text(f"which are kept from {day:%b} {day.day}, {day.year}")
 
 
 def test_the_visit_log_shows_each_visits_trail(shop, signed_in):

@@ -31,7 +31,10 @@ function NewToken({ sites, created }) {
     created();
   }
   if (secret) {
-    return html`<p class="lead" role="status">${t("Copy it now. It will not be shown again.", "请立即复制，令牌只显示这一次。")}</p>
+    return html`<p class="lead" role="status">${t(
+      "Copy it now. It will not be shown again.",
+      "请立即复制，令牌只显示这一次。",
+    )}</p>
       <${Snippet} text=${secret} />`;
   }
   return html`<${Form} action=${create} submit=${t("Create token", "创建令牌")}>
@@ -74,16 +77,28 @@ function Tokens() {
 /** @param {{user: import("../types.js").User}} props */
 export const Account = ({ user }) =>
   html`<${Heading} title=${t("Account", "账户")} />
-    <${Section} title=${t("Password", "密码")} about=${t(`You are signed in as ${user.name}.`, `当前登录用户：${user.name}。`)}>
+    <${Section}
+      title=${t("Password", "密码")}
+      about=${t(`You are signed in as ${user.name}.`, `当前登录用户：${user.name}。`)}
+    >
       <${Form} action=${changePassword} submit=${t("Change password", "修改密码")}>
         <input hidden autocomplete="username" value=${user.name} />
-        <${Field} name="current" type="password" autocomplete="current-password" label=${t("Current password", "当前密码")} required />
+        <${Field}
+          name="current"
+          type="password"
+          autocomplete="current-password"
+          label=${t("Current password", "当前密码")}
+          required
+        />
         <${NewPasswordField} label=${t("New password", "新密码")} />
       <//>
     <//>
     <${Section}
       title=${t("API tokens", "API 令牌")}
-      about=${t("For programs that read reports or send hits. A token can do no more than you can.", "供程序读取报表或上报数据。令牌的权限不会超过你本人。")}
+      about=${t(
+        "For programs that read reports or send hits. A token can do no more than you can.",
+        "供程序读取报表或上报数据。令牌的权限不会超过你本人。",
+      )}
     >
       <${Tokens} />
     <//>`;

@@ -135,7 +135,11 @@ export function EditButtons(props) {
     const label = list === "goals" ? t("Add a goal", "添加目标") : t("Add a funnel", "添加漏斗");
     return html`<${DialogButton} icon="plus" label=${label}>${editor}<//>`;
   }
-  return html`<${DialogButton} look="icon" icon="edit" label=${t(`Edit “${item.name}”`, `编辑“${item.name}”`)}>${editor}<//>
+  return html`<${DialogButton}
+    look="icon"
+    icon="edit"
+    label=${t(`Edit “${item.name}”`, `编辑“${item.name}”`)}
+  >${editor}<//>
     <${RemoveButton}
       name=${item.name}
       warning=${t("Only the definition is deleted. The hits stay.", "只删除这项设置，访问数据不受影响。")}

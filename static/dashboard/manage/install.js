@@ -24,7 +24,10 @@ export function Install({ site, changed }) {
           last
             ? html`<p><strong>${t("Hits are arriving. ", "已收到数据。")}</strong>${t(`The latest came at ${last}.`, `最近一次在 ${last}。`)}</p>
                 <a class="button primary" href=${at(`sites/${site.id}`)}>${t("See the reports", "查看报表")}</a>`
-            : html`<p><span class="pulse"></span>${t("Waiting for the first hit. Open your site in a browser.", "正在等待第一条数据，请在浏览器中打开你的网站。")}</p>`
+            : html`<p><span class="pulse"></span>${t(
+                "Waiting for the first hit. Open your site in a browser.",
+                "正在等待第一条数据，请在浏览器中打开你的网站。",
+              )}</p>`
         }
       </div>
       ${health.untrusted_proxy && html`<${ProxyAdvice} health=${health} />`}
@@ -42,7 +45,10 @@ export function Install({ site, changed }) {
     <//>
     ${
       answer.data?.refusals.length > 0 &&
-      html`<${Section} title=${t("Hits not counted", "未计入的数据")} about=${t("Today and yesterday, by reason.", "今天和昨天，按原因汇总。")}>
+      html`<${Section}
+        title=${t("Hits not counted", "未计入的数据")}
+        about=${t("Today and yesterday, by reason.", "今天和昨天，按原因汇总。")}
+      >
         <${Refusals} health=${answer.data} site=${site} changed=${changed} />
       <//>`
     }`;

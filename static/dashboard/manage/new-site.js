@@ -49,7 +49,15 @@ export function NewSite() {
   return html`<section class="card narrow">
     <${Heading} title=${t("Add a site", "添加网站")} />
     <${Form} action=${add} submit=${t("Add site", "添加网站")}>
-      <${Field} name="hosts" label=${t("Domain", "网站域名")} hint=${hostsHint()} placeholder="example.com" autocapitalize="none" required autofocus />
+      <${Field}
+        name="hosts"
+        label=${t("Domain", "网站域名")}
+        hint=${hostsHint()}
+        placeholder="example.com"
+        autocapitalize="none"
+        required
+        autofocus
+      />
       <${Field} name="name" label=${t("Name (optional)", "网站名称（选填）")} />
       <${ZoneField} timezone=${Intl.DateTimeFormat().resolvedOptions().timeZone} />
     <//>

@@ -86,10 +86,20 @@ function General(props) {
   const { site } = props;
   /** @param {FormData} fields */
   const read = (fields) => ({ ...Object.fromEntries(fields), hosts: hosts(fields) });
-  return html`<${Section} title=${t("General", "基本信息")} about=${html`${t("Site id: ", "网站 ID：")}<code>${site.id}</code>`}>
+  return html`<${Section}
+    title=${t("General", "基本信息")}
+    about=${html`${t("Site id: ", "网站 ID：")}<code>${site.id}</code>`}
+  >
     <${SiteForm} ...${props} read=${read}>
       <${Field} name="name" label=${t("Name", "网站名称")} defaultValue=${site.name} required />
-      <${Field} as="textarea" name="hosts" label=${t("Hosts, one a line", "域名（每行一个）")} hint=${hostsHint()} defaultValue=${site.hosts.join("\n")} required />
+      <${Field}
+        as="textarea"
+        name="hosts"
+        label=${t("Hosts, one a line", "域名（每行一个）")}
+        hint=${hostsHint()}
+        defaultValue=${site.hosts.join("\n")}
+        required
+      />
       <${ZoneField} timezone=${site.timezone} />
     <//>
   <//>`;
@@ -110,9 +120,19 @@ function Rules(props) {
     );
   const fields = Object.entries(rules()).map(([name, [label, hint, example]]) => {
     const lines = props.site[/** @type {keyof ReturnType<typeof rules>} */ (name)];
-    return html`<${Field} as="textarea" name=${name} label=${label} hint=${hint} placeholder=${example} defaultValue=${lines.join("\n")} />`;
+    return html`<${Field}
+      as="textarea"
+      name=${name}
+      label=${label}
+      hint=${hint}
+      placeholder=${example}
+      defaultValue=${lines.join("\n")}
+    />`;
   });
-  return html`<${Section} title=${t("What is counted", "统计规则")} about=${t("One rule a line. Rules apply to hits from now on.", "每行一条，只对之后的数据生效。")}>
+  return html`<${Section}
+    title=${t("What is counted", "统计规则")}
+    about=${t("One rule a line. Rules apply to hits from now on.", "每行一条，只对之后的数据生效。")}
+  >
     <${SiteForm} ...${props} read=${read}><div class="pair">${fields}</div><//>
   <//>`;
 }
@@ -155,7 +175,10 @@ function Counters(props) {
   };
   return html`<${Section}
     title=${t("Public counters", "公开计数器")}
-    about=${t("Show lifetime views on your own pages. Themes made for busuanzi work as they are.", "在自己的页面上显示累计访问量，兼容不蒜子主题。")}
+    about=${t(
+      "Show lifetime views on your own pages. Themes made for busuanzi work as they are.",
+      "在自己的页面上显示累计访问量，兼容不蒜子主题。",
+    )}
   >
     <${Switches} ...${props} all=${all} />
     ${site.public_counters && html`<${Snippet} text=${tag} />`}
@@ -190,7 +213,12 @@ function Deletion({ site }) {
     <${DialogButton} look="danger" label=${label}>
       ${() =>
         html`<${Form} look="danger" action=${remove} submit=${t("Delete the site and its data", "删除网站及其数据")}>
-          <${Field} name="name" autocomplete="off" label=${t(`Type “${site.name}” to confirm`, `输入“${site.name}”以确认`)} required />
+          <${Field}
+            name="name"
+            autocomplete="off"
+            label=${t(`Type “${site.name}” to confirm`, `输入“${site.name}”以确认`)}
+            required
+          />
         <//>`}
     <//>
   <//>`;

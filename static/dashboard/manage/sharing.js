@@ -16,7 +16,11 @@ function Embed({ url }) {
   const [chosen, setChosen] = useState(/** @type {Record<string, string | null>} */ ({}));
   /** @type {(name: string, label: string, pairs: string[][]) => unknown} */
   const choice = (name, label, pairs) =>
-    html`<${Field} as="select" label=${label} onChange=${withValue((value) => setChosen({ ...chosen, [name]: value || null }))}>
+    html`<${Field}
+      as="select"
+      label=${label}
+      onChange=${withValue((value) => setChosen({ ...chosen, [name]: value || null }))}
+    >
       ${options(pairs)}
     <//>`;
   const automatic = ["", t("The reader's", "跟随访客")];
@@ -58,7 +62,12 @@ export function Sharing({ site }) {
       submit=${t("Create link", "创建链接")}
       action=${(/** @type {FormData} */ fields) => send("POST", path, Object.fromEntries(fields)).then(shares.reload).then(close)}
     >
-      <${Field} name="name" label=${t("Name", "名称")} hint=${t("Who or what it is for. Only owners see this.", "用于区分用途，仅所有者可见。")} required />
+      <${Field}
+        name="name"
+        label=${t("Name", "名称")}
+        hint=${t("Who or what it is for. Only owners see this.", "用于区分用途，仅所有者可见。")}
+        required
+      />
     <//>`;
   return html`<${Loaded} answer=${shares}>${(/** @type {Share[]} */ all) => html`<ul class="items">${all.map(row)}</ul>`}<//>
     <${DialogButton} icon="plus" label=${t("New share link", "新建分享链接")}>${form}<//>`;

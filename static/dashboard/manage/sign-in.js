@@ -9,7 +9,14 @@ import { Field, Form } from "../ui/forms.js";
 import { Snippet } from "../ui/snippet.js";
 
 export const NameField = () =>
-  html`<${Field} label=${t("User name", "用户名")} name="name" autocomplete="username" autocapitalize="none" required autofocus />`;
+  html`<${Field}
+    label=${t("User name", "用户名")}
+    name="name"
+    autocomplete="username"
+    autocapitalize="none"
+    required
+    autofocus
+  />`;
 
 /** @param {{label?: string}} props */
 export const NewPasswordField = ({ label = t("Password", "密码"), ...control }) =>
@@ -38,7 +45,13 @@ export function SignIn() {
     <${Heading} title=${t("Sign in", "登录")} />
     <${Form} action=${signIn} submit=${t("Sign in", "登录")}>
       <${NameField} />
-      <${Field} label=${t("Password", "密码")} name="password" type="password" autocomplete="current-password" required />
+      <${Field}
+        label=${t("Password", "密码")}
+        name="password"
+        type="password"
+        autocomplete="current-password"
+        required
+      />
     <//>
   </section>`;
 }

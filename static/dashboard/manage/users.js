@@ -39,7 +39,10 @@ function Editor({ member, sites, saved }) {
       onChange=${() => setAdmin(!admin)}
     />
     <fieldset class="inline-fields" hidden=${admin || !sites.length}>
-      <legend class="hint">${t("Viewers read a site's reports. Owners also change its settings.", "查看者可查看报表；所有者还可修改网站设置。")}</legend>
+      <legend class="hint">${t(
+        "Viewers read a site's reports. Owners also change its settings.",
+        "查看者可查看报表；所有者还可修改网站设置。",
+      )}</legend>
       ${sites.map(access)}
     </fieldset>
   <//>`;
@@ -72,10 +75,17 @@ export function Users({ user }) {
       ${
         member.id === user.id
           ? html`<span class="badge">${t("You", "你")}</span>`
-          : html`<${DialogButton} look="icon" icon="edit" label=${t(`Edit “${member.name}”`, `编辑“${member.name}”`)}>${editor(member)}<//>
+          : html`<${DialogButton}
+            look="icon"
+            icon="edit"
+            label=${t(`Edit “${member.name}”`, `编辑“${member.name}”`)}
+          >${editor(member)}<//>
               <${RemoveButton}
                 name=${member.name}
-                warning=${t("The user is signed out, and their API tokens stop working.", "该用户会被强制退出，其 API 令牌同时失效。")}
+                warning=${t(
+                  "The user is signed out, and their API tokens stop working.",
+                  "该用户会被强制退出，其 API 令牌同时失效。",
+                )}
                 action=${() => send("DELETE", `users/${member.id}`).then(users.reload)}
               />`
       }

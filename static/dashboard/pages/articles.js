@@ -36,7 +36,10 @@ function Hours({ view, metric }) {
   return html`<div class="trend hours">
     <div class="heading">
       <h2>${title}</h2>
-      <p class="legend">${t("Choose an hour, or a province below, to see its best articles.", "点击时段或下方省份，查看对应的热门文章。")}</p>
+      <p class="legend">${t(
+        "Choose an hour, or a province below, to see its best articles.",
+        "点击时段或下方省份，查看对应的热门文章。",
+      )}</p>
       <${MoreLink} view=${day} by="hour_of_day" metrics=${METRICS} />
     </div>
     <${Loaded} answer=${answer}>
@@ -67,7 +70,16 @@ export function Articles({ view }) {
         <${Figures} view=${view} metrics=${METRICS} chosen=${chosen} />
         <${Hours} view=${view} metric=${chosen} />
       </section>
-      <${List} wide exact view=${view} name="articles" title=${t("Top articles", "文章排行")} tabs=${tabs} metrics=${metrics} limit=${10}>
+      <${List}
+        wide
+        exact
+        view=${view}
+        name="articles"
+        title=${t("Top articles", "文章排行")}
+        tabs=${tabs}
+        metrics=${metrics}
+        limit=${10}
+      >
         <${Grid} view=${view} metric=${chosen} />
       <//>
     </div>`;

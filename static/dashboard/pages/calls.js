@@ -21,6 +21,15 @@ export function Calls({ view }) {
   return html`<${Toolbar} view=${view} />
     <div class="panels">
       <${Headline} view=${view} metrics=${METRICS} />
-      <${List} wide exact view=${view} name="calls" title=${t("Calls", "接口调用")} tabs=${tabs} metrics=${METRICS} limit=${15} />
+      <${List}
+        wide
+        exact
+        view=${view}
+        name="calls"
+        title=${t("Calls", "接口调用")}
+        tabs=${tabs}
+        metrics=${METRICS}
+        limit=${15}
+      />
     </div>`;
 }

@@ -22,6 +22,9 @@ function GoalTable(props) {
   const answer = useAnswer(
     question(without(view, "goal"), "report", { by: "goal", metrics: METRICS.join(), totals: "0" }),
   );
+  /** @param {string} name */
+  const tools = (name) =>
+    html`<${EditButtons} ...${props} list="goals" item=${site.goals.find((goal) => goal.name === name)} />`;
   /** @param {Partial<import("../types.js").Report>} report */
   function table({ rows }) {
     // A goal that nobody reached has no row, and must still be there to edit.
@@ -35,12 +38,15 @@ function GoalTable(props) {
       metrics=${METRICS}
       rows=${all}
       link=${(/** @type {string} */ name) => address(narrowed(view, "goal", name))}
-      extra=${(/** @type {string} */ name) => html`<${EditButtons} ...${props} list="goals" item=${site.goals.find((goal) => goal.name === name)} />`}
+      extra=${tools}
     />`;
   }
   return html`${table(answer.data ?? {})} ${answer.error && html`<${Loaded} answer=${answer} />`}
     <div class="spread">
-      <p class="hint">${t("Choose a goal to see its trend, and where its conversions came from.", "点击目标，查看其趋势和转化来源。")}</p>
+      <p class="hint">${t(
+        "Choose a goal to see its trend, and where its conversions came from.",
+        "点击目标，查看其趋势和转化来源。",
+      )}</p>
       <${MoreLink} view=${without(view, "goal")} by="goal" />
     </div>`;
 }
@@ -52,8 +58,18 @@ function Conversions({ view }) {
   const shared = { view, metrics: METRICS, exact: true };
   return html`<div class="panels">
     <${Headline} view=${view} metrics=${[...METRICS, "orders"]} />
-    <${List} ...${shared} name="sources" title=${t("Sources", "来源分析")} tabs=${tabs(["source", "channel", "utm_campaign", "entry_page"])} />
-    <${List} ...${shared} name="visitors" title=${t("Visitors", "访客")} tabs=${tabs(["province", "device", "browser", "visitor_type"])} />
+    <${List}
+      ...${shared}
+      name="sources"
+      title=${t("Sources", "来源分析")}
+      tabs=${tabs(["source", "channel", "utm_campaign", "entry_page"])}
+    />
+    <${List}
+      ...${shared}
+      name="visitors"
+      title=${t("Visitors", "访客")}
+      tabs=${tabs(["province", "device", "browser", "visitor_type"])}
+    />
   </div>`;
 }
 
@@ -64,15 +80,16 @@ function Funnel(props) {
   const { view, item } = props;
   const answer = useAnswer(question(view, "funnel", { name: item.name }));
   /** @type {(stage: Stage, index: number, all: Stage[]) => unknown} */
-  function stage({ type, pattern, visits, rate }, index, all) {
+  function stage({ type, pattern, visits, rate, drop_off }, index, all) {
     const before = all[index - 1];
-    const lost = before ? before.visits - visits : 0;
+    const [lost, share] = [number((before?.visits ?? visits) - visits), percent(drop_off)];
+    const dropped = t(`${lost} dropped off (${share})`, `流失 ${lost}（${share}）`);
     return html`<li style=${{ "--share": rate, "--before": before?.rate ?? rate }}>
       <p title=${pattern}><span class="hint">${index + 1}. ${stepTypes()[type]}</span> ${pattern}</p>
       <p><strong>${number(visits)}</strong> <span class="hint">${percent(rate)}</span></p>
       <i></i>
       <p class="hint">
-        ${before ? lost > 0 && t(`${number(lost)} dropped off (${percent(lost / before.visits)})`, `流失 ${number(lost)}（${percent(lost / before.visits)}）`) : t("Visits that entered", "进入漏斗的访问")}
+        ${before ? drop_off > 0 && dropped : t("Visits that entered", "进入漏斗的访问")}
       </p>
     </li>`;
   }

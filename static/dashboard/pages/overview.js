@@ -108,7 +108,13 @@ export function Overview({ view }) {
   /** @param {ReturnType<typeof panels>[number]} panel */
   function draw({ Panel, metrics = ["visits", "visitors"], tabs, ...panel }) {
     const visible = tabs?.filter(({ by }) => usable(view.catalog).includes(by));
-    return html`<${Panel ?? List} key=${panel.name} ...${panel} view=${view} metrics=${metrics} tabs=${visible} />`;
+    return html`<${Panel ?? List}
+      key=${panel.name}
+      ...${panel}
+      view=${view}
+      metrics=${metrics}
+      tabs=${visible}
+    />`;
   }
   const all = panels(pinned(view, "path") !== undefined);
   const alone = shareKey && all.find(({ name }) => name === query().get("panel"));

@@ -107,7 +107,10 @@ function VisitRow({ view, visit, labels }) {
       <ol class="trail">${visit.trail.map(step)}</ol>
       <dl>
         <dt>${t("Visitor", "访客")}</dt>
-        <dd>${visit.is_new ? t("New", "新访客") : t("Returning", "老访客")} · ${t(`visit ${visit.visit_number}`, `第 ${visit.visit_number} 次访问`)}</dd>
+        <dd>${visit.is_new ? t("New", "新访客") : t("Returning", "老访客")} · ${t(
+          `visit ${visit.visit_number}`,
+          `第 ${visit.visit_number} 次访问`,
+        )}</dd>
         ${facts.map(fact)}
       </dl>
     </div>

@@ -33,10 +33,18 @@ function Breakdown({ view, by }) {
     const metrics = after !== before && OWN_METRICS.includes(after) ? null : query().get("metrics");
     go(here({ by: next.join(), metrics, sort: null, offset: null, search: null }));
   }
-  return html`<select aria-label=${t("Dimension", "维度")} value=${by[0]} onChange=${withValue((name) => choose([name, by[1]]))}>
+  return html`<select
+    aria-label=${t("Dimension", "维度")}
+    value=${by[0]}
+    onChange=${withValue((name) => choose([name, by[1]]))}
+  >
       ${dimensionOptions(view, by[0])}
     </select>
-    <select aria-label=${t("Second dimension", "第二维度")} value=${by[1] ?? ""} onChange=${withValue((name) => choose([by[0], name]))}>
+    <select
+      aria-label=${t("Second dimension", "第二维度")}
+      value=${by[1] ?? ""}
+      onChange=${withValue((name) => choose([by[0], name]))}
+    >
       <option value="">${by[1] ? t("(none)", "（无）") : t("Then by…", "再细分…")}</option>
       ${dimensionOptions(view, by[1])}
     </select>`;
@@ -59,7 +67,13 @@ function Search({ text }) {
     );
   }
   const words = t("Search", "搜索");
-  return html`<input ref=${input} type="search" aria-label=${words} placeholder=${words} onInput=${withValue(later)} />`;
+  return html`<input
+    ref=${input}
+    type="search"
+    aria-label=${words}
+    placeholder=${words}
+    onInput=${withValue(later)}
+  />`;
 }
 
 /** @param {{view: View, metrics: string[]}} props */
@@ -75,7 +89,12 @@ function MetricsButton({ view, metrics }) {
     }
     const boxes = view.catalog.metrics.map(
       ({ name }) =>
-        html`<${Check} name="metric" value=${name} label=${label(view.catalog, name)} defaultChecked=${metrics.includes(name)} />`,
+        html`<${Check}
+          name="metric"
+          value=${name}
+          label=${label(view.catalog, name)}
+          defaultChecked=${metrics.includes(name)}
+        />`,
     );
     return html`<${Form} action=${apply} submit=${t("Apply", "应用")}><div class="checks">${boxes}</div><//>`;
   }
@@ -105,7 +124,13 @@ function Grid({ view, by, metrics, sort, report }) {
   const figures = (row, before) =>
     metrics.map(
       (name) =>
-        html`<td>${figure(catalog, name, row[name])}${report.previous?.totals && html`<span class="earlier"><${Change} name=${name} now=${row[name]} before=${before?.[name]} /></span>`}</td>`,
+        html`<td>
+          ${figure(catalog, name, row[name])}
+          ${
+            report.previous?.totals &&
+            html`<span class="earlier"><${Change} name=${name} now=${row[name]} before=${before?.[name]} /></span>`
+          }
+        </td>`,
     );
   /** @type {(row: Row, name: string) => unknown} */
   function value(row, name) {

@@ -75,6 +75,7 @@ function plot(box, { values, earlier, open, tick, scale, whole }, moved) {
     ],
     cursor: {
       y: false,
+      move: (chart, left, top) => [left < 0 ? left : chart.valToPos(chart.posToIdx(left), "x"), top],
       drag: { x: false, y: false },
       points: { size: 8, fill: (_, series) => (series > 1 ? accent : faint) },
     },
@@ -139,7 +140,10 @@ export function Chart({ lines, source, label, tooltip, pick }) {
     <div ref=${box} role="img" aria-label=${label} onClick=${click}></div>
     ${
       shown &&
-      html`<div class="tooltip ${shown.index < lines.values.length / 2 ? "" : "flipped"}" style=${{ left: `${shown.left}px` }}>
+      html`<div
+        class="tooltip ${shown.index < lines.values.length / 2 ? "" : "flipped"}"
+        style=${{ left: `${shown.left}px` }}
+      >
         ${tooltip(shown.index)}
       </div>`
     }

@@ -12,7 +12,13 @@ export function Columns({ columns, label }) {
   return html`<div class="columns" role="group" aria-label=${label}>
     ${columns.map(
       ({ value, text, tick, link, chosen }) =>
-        html`<${link ? "a" : "div"} href=${link} role=${link ? null : "img"} aria-label=${text} aria-current=${chosen} style=${{ "--share": value / top }}>
+        html`<${link ? "a" : "div"}
+          href=${link}
+          role=${link ? null : "img"}
+          aria-label=${text}
+          aria-current=${chosen}
+          style=${{ "--share": value / top }}
+        >
           <span class="tooltip">${text}</span>
           <i></i>
           <small>${tick}</small>

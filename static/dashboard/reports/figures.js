@@ -42,7 +42,10 @@ export function Figures({ view, metrics, chosen }) {
   /** @param {View} part */
   const totals = (part) => question(part, "report", { metrics: metrics.join(), ...compared(part) });
   const ended = endedPart(view);
-  const [answer, fair] = [useAnswer(totals(view)), useAnswer(ended?.view ? totals(ended.view) : null)];
+  // Today is shown beside the whole of the earlier day. Longer periods show the two parts that were compared.
+  const inParts = ended && length(view) > 1;
+  const answer = useAnswer(totals(inParts ? { ...view, earlier: null } : view));
+  const fair = useAnswer(ended?.view ? totals(ended.view) : null);
   const yesterday = view.from === view.site.today && view.earlier?.from === addDays(view.from, -1);
   const versus = yesterday ? t("Yesterday", "昨日") : t("Earlier", "上期");
 
@@ -50,7 +53,9 @@ export function Figures({ view, metrics, chosen }) {
   function tile(report, name) {
     const paired = !ended ? report : fair.loading ? undefined : fair.data;
     const [now, before] = [paired?.totals?.[name], paired?.previous?.totals?.[name]];
-    const whole = report.previous?.totals?.[name];
+    const brief = (/** @type {number} */ value) => figure(catalog, name, value, 1e6);
+    const other = inParts ? before : report.previous?.totals?.[name];
+    const lead = inParts ? `${brief(now)} ${t("vs.", "对比")}` : versus;
     return html`<a
       key=${name}
       class="figure"
@@ -67,7 +72,7 @@ export function Figures({ view, metrics, chosen }) {
             <${Change} name=${name} now=${now} before=${before} />
             ${ended && before ? html`<span>${t(`as of ${ended.until}`, `截至 ${ended.until}`)}</span>` : null}
           </small>
-          <small>${whole === undefined ? "" : `${versus} ${figure(catalog, name, whole, 1e6)}`}</small>`
+          <small>${other === undefined ? null : `${lead} ${brief(other)}`}</small>`
       }
     </a>`;
   }

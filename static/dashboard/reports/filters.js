@@ -78,7 +78,10 @@ function Chip({ view, filter }) {
   const rest = { ...view, filters: view.filters.filter((other) => other !== filter) };
   return html`<li class="chip" title="${text} ${words}">
     <span>${text} <strong>${words}</strong></span>
-    <a href=${address(rest, { offset: null })} aria-label="${t("Remove filter: ", "移除筛选：")}${text} ${words}"><${Icon} name="close" /></a>
+    <a
+      href=${address(rest, { offset: null })}
+      aria-label="${t("Remove filter: ", "移除筛选：")}${text} ${words}"
+    ><${Icon} name="close" /></a>
   </li>`;
 }
 
@@ -93,5 +96,8 @@ export const Chips = ({ view }) =>
   view.filters.length > 0 &&
   html`<ul class="chips" aria-label=${t("Filters", "筛选条件")}>
     ${view.filters.map((filter) => html`<${Chip} key=${writeFilter(filter)} view=${view} filter=${filter} />`)}
-    ${view.filters.length > 1 && html`<li><a class="link" href=${address({ ...view, filters: [] }, { offset: null })}>${t("Clear all", "全部清除")}</a></li>`}
+    ${
+      view.filters.length > 1 &&
+      html`<li><a class="link" href=${address({ ...view, filters: [] }, { offset: null })}>${t("Clear all", "全部清除")}</a></li>`
+    }
   </ul>`;

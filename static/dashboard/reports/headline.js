@@ -54,7 +54,13 @@ function chart(view, report, asked) {
   /** @param {number} index */
   const pick = (index) => go(here({ period: writeRange({ from: rows[index].day, to: rows[index].day }) }));
   const title = `${label(catalog, name)}, ${dateRange(view)}`;
-  return html`<${Chart} lines=${lines} source=${report} label=${title} tooltip=${tooltip} pick=${by === "day" && pick} />`;
+  return html`<${Chart}
+    lines=${lines}
+    source=${report}
+    label=${title}
+    tooltip=${tooltip}
+    pick=${by === "day" && pick}
+  />`;
 }
 
 /** @param {{view: View, metrics: string[]}} props */
@@ -64,7 +70,12 @@ export function Headline({ view, metrics }) {
   const answer = useReport(view, { metrics: chosen, by, ...compared(view), totals: "0" });
   const previous = answer.data?.previous;
   const asked = new URLSearchParams(answer.path?.split("?")[1]);
-  const order = ["hour", "day", "week", "month"].filter((name) => intervals(view).includes(name));
+  const tabs = [
+    ["hour", t("Hour", "按时")],
+    ["day", t("Day", "按日")],
+    ["week", t("Week", "按周")],
+    ["month", t("Month", "按月")],
+  ].filter(([name]) => intervals(view).includes(name));
   return html`<section class="card headline" aria-label=${t("Trend", "趋势分析")}>
     <${Figures} view=${view} metrics=${metrics} chosen=${chosen} />
     <div class="trend">
@@ -72,9 +83,12 @@ export function Headline({ view, metrics }) {
         <p class="legend">
           <span class="key">${dateRange(view)}</span>
           ${previous?.rows && html`<span class="key earlier">${dateRange(previous)}</span>`}
-          ${previous?.error && html`<span title=${previous.error}>${t("The earlier period is not available", "对比时段的数据不可用")}</span>`}
+          ${
+            previous?.error &&
+            html`<span title=${previous.error}>${t("The earlier period is not available", "对比时段的数据不可用")}</span>`
+          }
         </p>
-        ${order.length > 1 && html`<${Tabs} parameter="interval" open=${by} tabs=${order.map((name) => [name, label(view.catalog, name)])} />`}
+        ${tabs.length > 1 && html`<${Tabs} parameter="interval" open=${by} tabs=${tabs} />`}
         <${MoreLink} view=${view} by=${by} metrics=${metrics} />
       </div>
       <${Loaded} answer=${answer}>${(/** @type {Report} */ report) => chart(view, report, asked)}<//>

@@ -54,7 +54,13 @@ export function rowAddress(view, by, value, changes) {
 /** @param {{url: unknown}} props A visitor chooses this text, so only http(s) becomes a link. */
 export const OutsideLink = ({ url }) =>
   /^https?:\/\//i.test(String(url)) &&
-  html`<a class="outside" href=${url} target="_blank" rel="noreferrer nofollow" aria-label=${t(`Open ${url}`, `打开 ${url}`)}>
+  html`<a
+    class="outside"
+    href=${url}
+    target="_blank"
+    rel="noreferrer nofollow"
+    aria-label=${t(`Open ${url}`, `打开 ${url}`)}
+  >
     <${Icon} name="outside" />
   </a>`;
 
@@ -111,7 +117,14 @@ function Ranking({ view, tab: { by, sort, empty }, metrics, limit = 9, link }) {
   /** @param {import("../types.js").Report} report */
   const bars = ({ rows }) =>
     rows.length
-      ? html`<${Bars} catalog=${view.catalog} by=${by} metrics=${metrics} rows=${rows} labels=${labels} link=${link} />`
+      ? html`<${Bars}
+        catalog=${view.catalog}
+        by=${by}
+        metrics=${metrics}
+        rows=${rows}
+        labels=${labels}
+        link=${link}
+      />`
       : html`<${Empty}>${empty}<//>`;
   return html`<${Loaded} answer=${answer}>${bars}<//>`;
 }
@@ -140,7 +153,10 @@ export function List({ view, name, title, tabs, metrics, limit, wide, exact, chi
   return html`<section class="card list ${wide ? "wide" : ""}" aria-label=${title}>
     <div class="heading">
       <h2>${title}</h2>
-      ${tabs.length > 1 && html`<${Tabs} parameter=${name} open=${open} tabs=${tabs.map(({ by, label }) => [by, label])} />`}
+      ${
+        tabs.length > 1 &&
+        html`<${Tabs} parameter=${name} open=${open} tabs=${tabs.map(({ by, label }) => [by, label])} />`
+      }
     </div>
     <div class="beside">
       ${children}

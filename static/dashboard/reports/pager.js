@@ -17,7 +17,17 @@ export function Pager({ size, count = 0, more }) {
   }
   return html`<div class="pager">
     ${count > 0 && html`<span class="hint">${number(offset + 1)}–${number(offset + count)}</span>`}
-    <${IconButton} icon="back" label=${t("Previous rows", "上一页")} disabled=${!offset} onClick=${() => turn(offset - size)} />
-    <${IconButton} icon="next" label=${t("Next rows", "下一页")} disabled=${!more} onClick=${() => turn(offset + size)} />
+    <${IconButton}
+      icon="back"
+      label=${t("Previous rows", "上一页")}
+      disabled=${!offset}
+      onClick=${() => turn(offset - size)}
+    />
+    <${IconButton}
+      icon="next"
+      label=${t("Next rows", "下一页")}
+      disabled=${!more}
+      onClick=${() => turn(offset + size)}
+    />
   </div>`;
 }

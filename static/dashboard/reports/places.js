@@ -67,7 +67,13 @@ export function Grid({ view, metric, drills }) {
       const text = `${t(english, chinese)}: ${figure(view.catalog, metric, value)}`;
       // The square root keeps small provinces apart beside one that dwarfs them.
       const heat = Math.ceil(Math.sqrt(value / top) * 5);
-      return html`<a href=${link} class="heat-${heat}" style=${{ gridArea }} title=${text}  aria-current=${chosen}>
+      return html`<a
+        href=${link}
+        class="heat-${heat}"
+        style=${{ gridArea }}
+        title=${text}
+        aria-current=${chosen}
+      >
         <span data-short=${t(code, chinese)}><span>${t(english, chinese)}</span></span>
         <small>${value ? figure(view.catalog, metric, value, 1e4) : "–"}</small>
       </a>`;
@@ -90,7 +96,15 @@ export function Places({ view, title, metrics }) {
     { by: "country", label: t("Country/Region", "国家/地区"), opens: "province" },
     { by: "isp", label: t("Carriers", "运营商") },
   ];
-  return html`<${List} wide view=${view} name="places" title=${title} tabs=${tabs} metrics=${metrics} limit=${10} >
+  return html`<${List}
+    wide
+    view=${view}
+    name="places"
+    title=${title}
+    tabs=${tabs}
+    metrics=${metrics}
+    limit=${10}
+  >
     ${inChina && html`<${Grid} drills view=${view} metric=${metrics[0]} />`}
   <//>`;
 }

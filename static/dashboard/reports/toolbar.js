@@ -55,12 +55,23 @@ function RangeSelect({ parameter, label, choices, usual, proposed, today }) {
   }
   /** @type {(name: "from" | "to", text: string) => unknown} */
   const day = (name, text) =>
-    html`<${Field} type="date" name=${name} label=${text} min="2000-01-01" max=${today} defaultValue=${(custom ?? proposed)[name]} required />`;
+    html`<${Field}
+      type="date"
+      name=${name}
+      label=${text}
+      min="2000-01-01"
+      max=${today}
+      defaultValue=${(custom ?? proposed)[name]}
+      required
+    />`;
   return html`<select aria-label=${label} value=${value} onChange=${withValue(choose)}>${options(all)}</select>
     ${
       asking &&
       html`<${Dialog} title=${label} close=${() => setAsking(false)}>
-        <${Form} submit=${t("Apply", "应用")} action=${(/** @type {FormData} */ fields) => choose([...fields.values()].sort().join(".."))}>
+        <${Form}
+          submit=${t("Apply", "应用")}
+          action=${(/** @type {FormData} */ fields) => choose([...fields.values()].sort().join(".."))}
+        >
           <div class="pair">${day("from", t("From", "开始日期"))} ${day("to", t("To", "结束日期"))}</div>
         <//>
       <//>`
@@ -76,11 +87,23 @@ function Period({ view }) {
     const range = neighbour(view, direction);
     const period =
       known.find(({ from, to }) => from === range.from && to === range.to)?.name ?? writeRange(range);
-    return html`<${IconButton} icon=${icon} label=${label} disabled=${range.from > today} onClick=${() => go(here({ period, offset: null }))} />`;
+    return html`<${IconButton}
+      icon=${icon}
+      label=${label}
+      disabled=${range.from > today}
+      onClick=${() => go(here({ period, offset: null }))}
+    />`;
   }
   return html`<div class="period">
     ${step(-1, "back", t("Earlier period", "上一时段"))}
-    <${RangeSelect} parameter="period" label=${t("Period", "时段")} choices=${known.map(({ name, label }) => [name, label])} usual="today" proposed=${view} today=${today} />
+    <${RangeSelect}
+      parameter="period"
+      label=${t("Period", "时段")}
+      choices=${known.map(({ name, label }) => [name, label])}
+      usual="today"
+      proposed=${view}
+      today=${today}
+    />
     ${step(1, "next", t("Later period", "下一时段"))}
   </div>`;
 }
@@ -93,7 +116,14 @@ function Comparison({ view, usual }) {
     ["year", t("vs. a year earlier", "对比去年同期")],
     ["off", t("No comparison", "不对比")],
   ];
-  return html`<${RangeSelect} parameter="compare" label=${t("Comparison", "对比时段")} choices=${choices} usual=${usual} proposed=${neighbour(view, -1)} today=${view.site.today} />`;
+  return html`<${RangeSelect}
+    parameter="compare"
+    label=${t("Comparison", "对比时段")}
+    choices=${choices}
+    usual=${usual}
+    proposed=${neighbour(view, -1)}
+    today=${view.site.today}
+  />`;
 }
 
 /**

@@ -21,7 +21,7 @@ export function Failure({ error, retry }) {
     return html`<${Empty}>
       ${t(
         `This needs single hits, which are kept from ${day}. Choose a later period, or remove filters.`,
-        `此报表需要访问明细，而明细只保留到 ${day}。请选择更近的时段，或去掉筛选条件。`,
+        `此报表需要访问明细，而明细最早只保留到 ${day}。请选择更近的时段，或去掉筛选条件。`,
       )}
     <//>`;
   }
