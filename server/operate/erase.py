@@ -11,8 +11,9 @@ from redis import ResponseError
 
 from ..buffer.batches import Batches
 from ..buffer.lane import LIVE, Lane, encode
-from ..collect.gate import Gate
+from ..collect.gate import MAX_NAME, Gate
 from ..collect.location import Locator
+from ..enrich.text import clean
 from ..enrich.visit import Visit
 from ..install import Install
 from ..load.open_visits import Changes
@@ -34,6 +35,7 @@ class Erased(NamedTuple):
 def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") -> Erased:
     """Waiting hits are loaded first, since an entry cannot be changed in its stream."""
     redis: Any = install.redis
+    user = clean(user, MAX_NAME)  # as it was stored
     client, lanes = install.clickhouse, (LIVE, lane_of(site.id))
     with Pause(install).held() as pause:
         for lane in lanes:

@@ -22,7 +22,7 @@ def _brief_lifetime(empty):
 
 
 def test_a_user_is_erased_from_wherever_their_hits_are_and_nobody_else_is(empty, site, admit):
-    user = "o'brien\\ {1} %s"
+    user = "o'brien\\ {1} %s" + "long" * 40
     other_site = empty.save_site(replace(site, id="other"))
     loader = Loader(empty)
     stored = [

@@ -40,7 +40,7 @@ def redis_server(_spare, tmp_path):
         ("Redis", "10.0.1", servers.OLDEST_REDIS, True),
         ("ClickHouse", "18.16.1", servers.OLDEST_CLICKHOUSE, False),
         ("ClickHouse", "25.3.6.10034.altinitystable", servers.OLDEST_CLICKHOUSE, False),
-        ("ClickHouse", "25.10.1.3832", servers.OLDEST_CLICKHOUSE, True),
+        ("ClickHouse", "26.10.1.3832", servers.OLDEST_CLICKHOUSE, True),
     ],
 )
 def test_versions_are_compared_as_numbers(server, version, oldest, accepted):
