@@ -38,6 +38,11 @@ class Batch:
         return f"{self.position.epoch}:{self.position.number}:{self.last_id}"
 
     @property
+    def time(self) -> int:
+        """When its last entry was appended, by Redis' clock."""
+        return int(self.last_id.partition("-")[0]) // 1000
+
+    @property
     def bytes(self) -> int:
         return sum(map(len, self.entries))
 

@@ -9,13 +9,14 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from ..hit import Hit, Reason, Refused
 from . import answers, wire
 from .address import parse_address
+from .body import read_body
 from .collector import Collector
 from .gate import Gate, Sender
 
@@ -48,7 +49,7 @@ def routes(collector: Collector, may_write: Authority) -> list[Route]:
                 message = "This needs a token that may write to the site"
                 return _refuse(Refused(Reason.NEEDS_TOKEN, message), 403 if token else 401)
             gate = await collector.gate(site_id, now)
-            rows = _rows(await _body(request))
+            rows = _rows(await read_body(request, MAX_BODY_BYTES))
         except ConnectionError:
             return _refuse(Refused(Reason.BUFFER_AWAY, "The token cannot be checked now. Try again later."))
         except Refused as refused:
@@ -93,20 +94,6 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
     hit.untrusted_proxy = False
     hit.receipt_minute = 0  # a back end that tries again does not say when it first did
     return hit
-
-
-async def _body(request: Request) -> bytearray:
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise Refused(Reason.MALFORMED, "Send the batch uncompressed")
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_BODY_BYTES:
-                raise Refused(Reason.TOO_LARGE, f"A batch holds at most {MAX_BODY_BYTES} bytes")
-    except ClientDisconnect:
-        raise Refused(Reason.MALFORMED, "The body was cut off") from None
-    return body
 
 
 def _rows(body: bytearray) -> Sequence[msgspec.Raw | str]:

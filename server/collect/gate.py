@@ -15,7 +15,7 @@ from ..enrich.hosts import HostSet
 from ..enrich.page import Page, parse_page
 from ..enrich.source import classify, referrer_host
 from ..enrich.text import clean
-from ..hit import IDLE_SECONDS, Hit, Reason, Refused
+from ..hit import IDLE_SECONDS, Hit, Place, Reason, Refused
 from ..sites import Site
 from .address import PRIVATE, Networks, mask, spell
 from .location import Locator
@@ -46,7 +46,7 @@ class Gate:
         self.day_keys: dict[int, bytes] = {}
         self._key = site.key.encode()
         self._hash = blake2b(digest_size=8, key=self._key)
-        self._locate = locator.locate
+        self._locator = locator
         self._hosts = HostSet(site.hosts)
         self._ignored = HostSet(site.ignore_referrers)
         self._blocked = HostSet(site.block_referrers)
@@ -63,8 +63,7 @@ class Gate:
         self._check(beacon, sender, page)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address = spell(sender.address)
-        place = self._locate(address)
+        address, masked, place = _whereabouts(self._locator, sender.address)
         hit = Hit(
             site.id,
             time,
@@ -74,7 +73,7 @@ class Gate:
             page.path,
             clean(beacon.title, MAX_TEXT) if beacon.title else "",
             0,
-            address if site.whole_addresses else spell(mask(sender.address)),
+            address if site.whole_addresses else masked,
             self.hash(b"address" + sender.address) >> 16,  # 48 bits count any site exactly, in less space
             place,
             classify(beacon.referrer or "", page, self._hosts, self._ignored),
@@ -137,6 +136,13 @@ class Gate:
     def _anonymous(self, sender: Sender, day: int) -> int:
         key = self.day_keys.get(day, self._key)
         return self.hash(b"%b %d %b %b" % (key, day, sender.address, (sender.user_agent or "").encode()))
+
+
+@lru_cache(1 << 15)
+def _whereabouts(locator: Locator, address: bytes) -> tuple[str, str, Place]:
+    """The address, whole and masked, and its place. A visit asks for the same several times."""
+    whole = spell(address)
+    return whole, spell(mask(address)), locator.locate(whole)
 
 
 def _describe(hit: Hit, beacon: Beacon) -> None:

@@ -16,7 +16,7 @@ _TOO_LARGE = (
 class LimitedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._head_room: int | None = MAX_HEAD_BYTES  # None while a body is being read
+        self.head_room: int | None = MAX_HEAD_BYTES  # None while a body is being read
         self._progressed = False
         self._refused = False
         self._watch = self.loop.call_later(SLOW_SECONDS, self._check_progress)
@@ -27,23 +27,23 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         while data and not self._refused:
-            room = self._head_room
+            room = self.head_room
             if room is None:
                 return super().data_received(data)
             if room == 0:
                 return self._refuse()
             part, data = data[:room], data[room:]
-            self._head_room = room - len(part)
+            self.head_room = room - len(part)
             super().data_received(part)
             self._refused = self.transport.is_closing()
         return None
 
     def on_headers_complete(self) -> None:
-        self._head_room = None
+        self.head_room = None
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
-        self._head_room, self._progressed = MAX_HEAD_BYTES, True
+        self.head_room, self._progressed = MAX_HEAD_BYTES, True
         super().on_message_complete()
 
     def _refuse(self) -> None:

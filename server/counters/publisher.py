@@ -19,7 +19,7 @@ from . import layout, marks, starting
 MAX_ITEMS = 500_000  # of one site; past that, a rebuild leaves out the least viewed
 MAX_TOUCHED = 50_000  # past that, a rebuild is the cheaper way
 REBUILD_SECONDS = 3600  # mends what a loader that died beside this one had stored but not published
-SLOW_SECONDS = 0.5  # a round slower than this is followed by a rest, so that loading comes first
+SLOW_SECONDS = 0.5  # of rebuilding in one round
 
 Touched = Mapping[str, tuple[set[str], set[str]]]  # site id: paths and articles
 Counts = dict[Any, int]  # by field
@@ -64,6 +64,11 @@ def touched_by(hits: Iterable[Hit]) -> Touched:
     return touched
 
 
+def _rest(took: float) -> float:
+    """Seconds from one round to the next. Loading comes first, but counts should be a few seconds old."""
+    return max(3 * took, min(20 * took, 2.5))
+
+
 class Publisher:
     def __init__(self, install: Install) -> None:
         self._install = install
@@ -89,8 +94,7 @@ class Publisher:
             self._copies.clear()  # it may come back without its last writes
             raise
         finally:
-            if (took := time.monotonic() - began) > SLOW_SECONDS:
-                self._rest_until = began + 3 * took
+            self._rest_until = began + _rest(time.monotonic() - began)
 
     def _publish(self, began: float) -> None:
         if (since := _unsettled_since()) != self._since:

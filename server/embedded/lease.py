@@ -109,7 +109,7 @@ class Lease:
                     stdout=output,
                     stderr=output,
                     pass_fds=[running.fileno()],
-                    start_new_session=True,
+                    process_group=0,  # not a session, which Linux would give its own share of the cores
                 )
         self._keepers.append(threading.Thread(target=process.wait, daemon=True))
         self._keepers[-1].start()

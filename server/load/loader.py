@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from operator import attrgetter
 from typing import Any
@@ -20,6 +21,10 @@ from .open_visits import Changes, OpenVisits
 from .rows import COLUMNS, Rows
 
 log = logging.getLogger(__name__)
+
+HITS = "footfall.hits"
+# Each slice of a batch has a token of its own, so a sealed batch must be cut the same way after an upgrade.
+SLICE_HITS = 16_000
 
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -38,33 +43,30 @@ class Loader:
     def load(self, batch: Batch) -> list[Hit]:
         """Store and release the batch. Returns the hits that it held."""
         clock, hits, refusals, aside = _unpack(batch)
-        held = len(hits)
-        if deleted := self._install.sites.deleted():
-            hits = [hit for hit in hits if hit.site not in deleted]
-            refusals = Counter({key: n for key, n in refusals.items() if key.site not in deleted})
         hits.sort(key=attrgetter("time"))
         self._catch_up(batch.position)
-        made = Rows(hits, self._visits, receipts.already_loaded(self._install.clickhouse, hits, batch.token))
-        refusals += made.dropped
-        aside += [lane.encode(lane.Entry(clock, [hit])) for hit in made.failed]
+        deleted = self._install.sites.deleted()
+        rows = Rows(self._visits, receipts.already_loaded(self._install.clickhouse, hits, batch.token))
 
         began = time.monotonic()
-        self._insert(batch, "footfall.hits", COLUMNS, made.rows)
-        today = int(batch.last_id.partition("-")[0]) // 86_400_000
-        self._insert(
-            batch, receipts.TABLE, receipts.COLUMNS, receipts.rows(made.receipted, batch.token, today)
-        )
-        self._insert(batch, "footfall.refusals", _REFUSAL_COLUMNS, _refusal_rows(refusals))
+        with ThreadPoolExecutor(2) as threads:  # ClickHouse takes one slice while the next is made
+            inserts = []
+            for at in range(0, len(hits), SLICE_HITS):
+                made = rows.make(hit for hit in hits[at : at + SLICE_HITS] if hit.site not in deleted)
+                inserts.append(threads.submit(self._insert, f"{batch.token}:{at}", HITS, COLUMNS, made))
+        for insert in inserts:
+            insert.result()
+        kept = receipts.rows(rows.receipted, batch.token, batch.time // 86400)
+        self._insert(batch.token, receipts.TABLE, receipts.COLUMNS, kept)
+        refusals += rows.dropped
+        self._insert(batch.token, "footfall.refusals", _REFUSAL_COLUMNS, _refusal_rows(refusals, deleted))
 
-        totals = Counter[str](released=held, stored=len(made.rows), batches=1)
+        totals = {"released": len(hits), "stored": rows.count, "insert_seconds": time.monotonic() - began}
+        by_reason = Counter[str](batches=1)
         for refusal, count in refusals.items():
-            totals[f"refused:{refusal.reason}"] += count
-        self._release(
-            batch,
-            Changes.of(clock, made.visits),
-            aside,
-            {**totals, "insert_seconds": time.monotonic() - began},
-        )
+            by_reason[f"refused:{refusal.reason}"] += count
+        aside += [lane.encode(lane.Entry(clock, [hit])) for hit in rows.failed]
+        self._release(batch, Changes.of(clock, rows.visits), aside, totals | by_reason)
         return hits
 
     def _catch_up(self, position: Position) -> None:
@@ -77,9 +79,9 @@ class Loader:
                 self._visits.apply(number, Changes.unpack(record))
         self._visits_at = position
 
-    def _insert(self, batch: Batch, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
+    def _insert(self, token: str, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
         if rows:
-            settings = {**INSERT_SETTINGS, "insert_deduplication_token": batch.token}
+            settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
             self._install.clickhouse.raw_insert(
                 table, columns, _encode_lines(rows), settings, fmt="JSONCompactEachRow"
             )
@@ -93,7 +95,8 @@ class Loader:
 
 
 def _unpack(batch: Batch) -> tuple[int, list[Hit], Counter[Refusal], list[bytes]]:
-    clock, hits, refusals, aside = int(batch.last_id.partition("-")[0]) // 1000, [], Counter[Refusal](), []
+    hits: list[Hit] = []
+    clock, refusals, aside = batch.time, Counter[Refusal](), []
     for encoded in batch.entries:
         try:
             entry = lane.decode(encoded)
@@ -111,8 +114,9 @@ def _unpack(batch: Batch) -> tuple[int, list[Hit], Counter[Refusal], list[bytes]
 _REFUSAL_COLUMNS = ("site", "day", "reason", "detail", "hits")
 
 
-def _refusal_rows(refusals: Counter[Refusal]) -> list[tuple[Any, ...]]:
+def _refusal_rows(refusals: Counter[Refusal], deleted: set[str]) -> list[tuple[Any, ...]]:
     return [
         (key.site, date(1970, 1, 1) + timedelta(key.day), key.reason, key.detail, count)
         for key, count in refusals.items()
+        if key.site not in deleted
     ]

@@ -6,7 +6,7 @@ Any loader rebuilds the same memory by replaying the records, and a batch costs 
 from collections import deque
 from dataclasses import dataclass, field
 
-import lz4.frame
+import lz4.frame  # type: ignore[import-untyped]
 import msgspec
 
 from ..enrich.visit import Visit

@@ -14,6 +14,8 @@ from .open_visits import OpenVisits
 
 log = logging.getLogger(__name__)
 
+Row = tuple[Any, ...]
+
 # In the order of `_row`.
 COLUMNS = (
     *("site", "time", "utc_offset", "type", "host", "path", "title", "ip", "ip_hash", "untrusted_proxy"),
@@ -26,7 +28,7 @@ COLUMNS = (
 )
 
 
-def _row(hit: Hit, visit: Visit) -> tuple[Any, ...]:
+def _row(hit: Hit, visit: Visit) -> Row:
     placed = advance(visit, hit)
     # fmt: off
     return (
@@ -42,23 +44,28 @@ def _row(hit: Hit, visit: Visit) -> tuple[Any, ...]:
 class Rows:
     """Everything that a batch turns into. The same hits and open visits always give the same."""
 
-    def __init__(self, hits: Iterable[Hit], open_visits: OpenVisits, receipts: set[int]) -> None:
-        self.rows: list[tuple[Any, ...]] = []
+    def __init__(self, open_visits: OpenVisits, receipts: set[int]) -> None:
+        self.count = 0
         self.receipted: list[Hit] = []
         self.visits: dict[int, Visit] = {}
         self.dropped = Counter[Refusal]()
         self.failed: list[Hit] = []
         self._open_visits = open_visits
         self._receipts = receipts
+
+    def make(self, hits: Iterable[Hit]) -> list[Row]:
+        rows: list[Row] = []
         for hit in hits:
             try:
-                if reason := self._add(hit):
+                if reason := self._add(hit, rows):
                     self.dropped[Refusal(hit.site, hit.day, reason)] += 1
             except Exception as error:
                 log.error("A hit could not be enriched, and is set aside: %s", type(error).__name__)
                 self.failed.append(hit)
+        self.count += len(rows)
+        return rows
 
-    def _add(self, hit: Hit) -> Reason | None:
+    def _add(self, hit: Hit, rows: list[Row]) -> Reason | None:
         if hit.receipt in self._receipts:
             return Reason.DUPLICATE
         browser = _UNKNOWN if hit.user_agent is None else identify(hit.user_agent)
@@ -76,7 +83,7 @@ class Rows:
                 return Reason.VISIT_ENDED
             else:
                 visit = begin(hit, browser, earlier)
-        self.rows.append(_row(hit, visit))
+        rows.append(_row(hit, visit))
         if visit.id:
             self.visits[hit.visitor] = visit
         if hit.receipt:

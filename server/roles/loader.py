@@ -1,6 +1,7 @@
 """The loader process: `python -m footfall.roles.loader`."""
 
 import gc
+import os
 
 from ..install import Install
 from ..load import service
@@ -9,6 +10,7 @@ from . import start_logging, stop_on_signals
 
 
 def main() -> None:
+    os.nice(10)  # where cores are short, acknowledging hits comes before loading them
     start_logging()
     stopping = stop_on_signals()
     install = Install(Settings.from_environment())

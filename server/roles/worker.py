@@ -5,14 +5,18 @@ import socket
 import sys
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
+from typing import Any
 
 import uvicorn
 from clickhouse_connect.driver.exceptions import ClickHouseError
 from starlette.routing import BaseRoute, Router
 
 from .. import accounts, monitor, web
-from ..collect import backends, browsers, scripts
+from ..collect import backends, scripts
+from ..collect.browsers import Browsers
 from ..collect.collector import Collector
+from ..collect.express import ExpressProtocol
 from ..collect.protocol import LimitedProtocol
 from ..install import Install
 from ..settings import Settings
@@ -22,8 +26,8 @@ MAX_CONNECTIONS = 20_000
 SHUTDOWN_SECONDS = 5
 
 
-def application(install: Install, roles: Collection[str]) -> Router:
-    """A bare router, with the busiest route first: every layer around it would tax each hit."""
+def application(install: Install, roles: Collection[str]) -> tuple[Router, Any]:
+    """The routes of these roles, and the HTTP protocol to serve them with."""
 
     def may_write(token: str, site_id: str) -> bool:
         try:
@@ -32,23 +36,27 @@ def application(install: Install, roles: Collection[str]) -> Router:
             raise ConnectionError from error
 
     routes: list[BaseRoute] = []
+    protocol: Any = LimitedProtocol
     running: AbstractAsyncContextManager[None] = nullcontext()
     if "collect" in roles:
         collector = Collector(install.settings)
-        routes += [*browsers.routes(collector), *scripts.routes(), *backends.routes(collector, may_write)]
+        browsers = Browsers(collector)
+        protocol = partial(ExpressProtocol, browsers.take)
+        routes += [*browsers.routes(), *scripts.routes(), *backends.routes(collector, may_write)]
         running = collector.running()
     routes += monitor.routes(install)
     if "web" in roles:
         routes += web.routes(install)
-    return Router(routes, redirect_slashes=False, lifespan=lambda _: running)
+    return Router(routes, redirect_slashes=False, lifespan=lambda _: running), protocol
 
 
 def main(socket_fd: str, *roles: str) -> None:
     start_logging()
+    app, protocol = application(Install(Settings.from_environment()), roles)
     config = uvicorn.Config(
-        application(Install(Settings.from_environment()), roles),
+        app,
         loop="uvloop",
-        http=LimitedProtocol,
+        http=protocol,
         ws="none",
         lifespan="on",
         log_config=None,

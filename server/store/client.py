@@ -10,6 +10,7 @@ INSERT_SETTINGS = {
     "deduplicate_blocks_in_dependent_materialized_views": 1,
     "materialized_views_ignore_errors": 0,
     "max_partitions_per_insert_block": 0,  # an imported log can span years
+    "optimize_on_insert": 0,  # the rows of a summary come grouped already
 }
 
 

@@ -1,6 +1,7 @@
 """POST /hit and GET /hit.gif on a running server."""
 
 import json
+import re
 import signal
 import socket
 from contextlib import closing
@@ -140,6 +141,38 @@ def test_a_head_that_never_ends_is_cut_off(server):
     with socket.create_connection(("127.0.0.1", server.port), timeout=10) as link:
         link.sendall(b"GET /hit.gif HTTP/1.1\r\n" + b"a: b\r\n" * 20_000)
         assert link.recv(100).startswith(b"HTTP/1.1 431")
+
+
+def request(site_id, path, *headers, version="1.1"):
+    body = json.dumps(hit(site_id, path))
+    if "Transfer-Encoding: chunked" in headers:
+        body = f"{len(body):x}\r\n{body}\r\n0\r\n\r\n"
+    else:
+        headers = (*headers, f"Content-Length: {len(body)}")
+    return "\r\n".join([f"POST /hit HTTP/{version}", f"User-Agent: {CHROME}", *headers, "", body]).encode()
+
+
+@pytest.mark.parametrize("last", [{"version": "1.0"}, {}])
+@pytest.mark.parametrize("piece", [7, 10**6])
+def test_requests_in_any_framing_are_answered_in_order(server, live, site_id, last, piece):
+    sent = [
+        request(site_id, "/1"),
+        b"GET /healthz HTTP/1.1\r\n\r\n",
+        request(site_id, "/2", "Transfer-Encoding: chunked"),
+        request("nosuchsite", "/"),
+        request(site_id, "/3"),
+        request(site_id, "/4", "Connection: close", **last),
+    ]
+    with (
+        socket.create_connection(("127.0.0.1", server.port), timeout=10) as link,
+        link.makefile("rb") as back,
+    ):
+        data = b"".join(sent)
+        for at in range(0, len(data), piece):
+            link.sendall(data[at : at + piece])
+        statuses = re.findall(rb"HTTP/1.1 (\d+)", back.read())
+    assert list(map(int, statuses)) == [204, 200, 204, 404, 204, 204]
+    assert rows(live, site_id, "path", 4) == [("/1",), ("/2",), ("/3",), ("/4",)]
 
 
 def test_metrics_add_up_and_name_no_site(http, live, site_id):

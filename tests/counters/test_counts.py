@@ -24,6 +24,7 @@ def view(path, visitor="a", **more):
 @pytest.fixture
 def loader(install, monkeypatch):
     monkeypatch.setattr(publisher, "SLOW_SECONDS", 3600)
+    monkeypatch.setattr(publisher, "_rest", lambda took: 0)
     return Publisher(install)
 
 

@@ -78,6 +78,25 @@ def test_a_loader_stopped_around_any_step_leaves_each_hit_once(install, site, la
     assert install.redis.xlen(lane.stream) == 0
 
 
+def test_a_batch_of_which_only_some_slices_arrived_is_completed(install, site, lane, append, monkeypatch):
+    monkeypatch.setattr("footfall.load.loader.SLICE_HITS", 2)
+    append(*(f"/{n}" for n in range(1, 8)))
+    doomed = Loader(install, lane)
+    insert = doomed._insert
+
+    def all_but_the_second(token, *arguments):
+        if token.endswith(":2"):
+            raise Stopped
+        insert(token, *arguments)
+
+    doomed._insert = all_but_the_second
+    with pytest.raises(Stopped):
+        doomed.drain()
+    assert len(select(install, site, "step")) == 5
+    Loader(install, lane).drain()
+    assert (select(install, site, "step"), pageviews(install, site)) == ([(n,) for n in range(1, 8)], 7)
+
+
 def test_a_loader_that_wakes_with_an_old_batch_changes_nothing(install, site, lane, append):
     sleeper, other = Loader(install, lane), Loader(install, lane)
     append("/1", id=None)

@@ -1,5 +1,6 @@
 """Runs in the engine's data folder: `python -m footfall.embedded.adapter LOGIN_FILE ANALYST_MEMORY_MB`."""
 
+import os
 import signal
 import sys
 import threading
@@ -7,8 +8,9 @@ from pathlib import Path
 
 # chdb imports these wherever they are installed. Nothing here needs them, and they are large.
 sys.modules.update(dict.fromkeys(["numpy", "pandas", "polars", "pyarrow"]))  # type: ignore[arg-type]
-# Before any thread exists, so that only `sigwait` receives it.
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+# Both before any thread exists. Where cores are short, acknowledging hits comes before querying them.
+os.nice(10)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # so that only `sigwait` receives it
 
 
 def main(login_file: str, analyst_memory_mb: str) -> None:
