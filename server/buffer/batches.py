@@ -154,7 +154,7 @@ if redis.call('XLEN', KEYS[1]) == 0 then redis.call('HSET', KEYS[2], 'bytes', 0)
 local last_aside = 7 + ARGV[7]
 for i = 8, last_aside do redis.call('XADD', KEYS[4], '*', 'entry', ARGV[i]) end
 for i = last_aside + 1, #ARGV, 2 do redis.call('HINCRBYFLOAT', KEYS[2], ARGV[i], ARGV[i + 1]) end
-redis.call('HINCRBY', KEYS[2], 'number', 1)
+redis.call('HSET', KEYS[2], 'number', ARGV[2] + 1) -- Redis may replay a script that a power cut tore
 redis.call('HDEL', KEYS[2], 'seal')
 return true
 """

@@ -1,10 +1,13 @@
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
+import psutil
 import pytest
+from clickhouse_connect.driver.exceptions import OperationalError
 
 from footfall.embedded import services
 from footfall.settings import Settings
 from footfall.store.client import INSERT_SETTINGS, connect
+from tests.serving import eventually
 
 
 @pytest.fixture
@@ -48,3 +51,39 @@ def test_tokens_logged_after_a_cut_off_record_are_remembered(engine, tmp_path):
     for _ in range(2):
         with engine() as client:
             assert insert(client, 1, 2, 3) == [1, 2, 3]
+
+
+def fail_writes(folder, beyond_bytes):
+    process = psutil.Process(int((folder / "clickhouse.pid").read_text()))
+    process.rlimit(psutil.RLIMIT_FSIZE, (beyond_bytes, psutil.RLIM_INFINITY))
+    return process
+
+
+def once_it_is_back(ask):
+    def answer():
+        with suppress(OperationalError):
+            return ask()
+
+    return eventually(answer)
+
+
+# No file can be written; or the part's files can, but its token cannot be added to the log.
+@pytest.mark.parametrize("beyond_bytes", [0, 1000])
+def test_an_insert_with_a_failed_write_is_not_acknowledged_and_is_stored_once(engine, tmp_path, beyond_bytes):
+    with engine() as client:
+        insert(client, *range(3, 30))
+        process = fail_writes(tmp_path, beyond_bytes)
+        with suppress(OperationalError):  # unless the client's own retry is late enough
+            insert(client, 30)
+        assert once_it_is_back(lambda: insert(client, 29, 30, 31)) == list(range(1, 32))
+        assert not process.is_running()
+
+
+def test_a_background_merge_with_a_failed_write_is_undone(engine, tmp_path):
+    with engine() as client:
+        client.command("ALTER TABLE t MODIFY SETTING min_age_to_force_merge_seconds = 3")
+        insert(client, 3)
+        process = fail_writes(tmp_path, 0)
+        eventually(lambda: not process.is_running())
+        assert once_it_is_back(lambda: insert(client, 3)) == [1, 2, 3]
+    assert not list(tmp_path.glob("clickhouse/data/store/*/*/detached/*"))

@@ -25,6 +25,7 @@ def main(login_file: str, analyst_memory_mb: str) -> None:
             Server(engine, Login.read(Path(login_file))) as server,
         ):
             threading.Thread(target=server.serve_forever, args=[None], daemon=True).start()
+            threading.Thread(target=engine.watch_merges, daemon=True).start()
             signal.sigwait([signal.SIGTERM])
     except (QueryError, RuntimeError, OSError) as error:
         sys.exit(str(error))

@@ -10,6 +10,11 @@
     <memory_worker_period_ms>1000</memory_worker_period_ms>
     <max_thread_pool_free_size>8</max_thread_pool_free_size>
 
+    <!-- A merge is undone from its sources if one of its writes failed. -->
+    <merge_tree>
+        <old_parts_lifetime>30</old_parts_lifetime>
+    </merge_tree>
+
     <mark_cache_size>67108864</mark_cache_size>
     <index_mark_cache_size>16777216</index_mark_cache_size>
     <primary_index_cache_size>67108864</primary_index_cache_size>

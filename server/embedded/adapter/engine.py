@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
@@ -20,6 +20,7 @@ from . import analyst
 from .errors import Code, QueryError
 from .recovery import forget_uncommitted_inserts
 from .request import PIECE_BYTES, Request, whole
+from .rollback import CHECK_SECONDS, Checkpoint
 from .statement import Insert, redirections, split_insert
 
 CONCURRENT_READS = 256
@@ -41,6 +42,7 @@ class Engine:
         for name in ("config.xml", "users.xml"):
             write_private(Path(name), Path(__file__).with_name(name).read_bytes())
         forget_uncommitted_inserts(Path("data"))
+        self._checkpoint = Checkpoint(self._ask)
         self._database = _chdb.open("data?config-file=config.xml")
         self._readers = ThreadPoolExecutor(CONCURRENT_READS)
         self._analysts = threading.Semaphore(analyst.CONCURRENT_QUERIES)
@@ -54,6 +56,8 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._ask("SYSTEM STOP MERGES")  # the engine removes their sources when it stops
+        self._checkpoint.advance()
         deadline = time.monotonic() + STOP_SECONDS
         self._database.close()  # refuses new sessions; the engine stops with its last one
         while self._sessions and time.monotonic() < deadline:
@@ -61,18 +65,27 @@ class Engine:
                 session.interrupt()
             time.sleep(0.02)
 
+    def watch_merges(self) -> None:
+        while True:
+            time.sleep(CHECK_SECONDS)
+            with suppress(RuntimeError):  # the engine is short of memory just now, or stopping
+                self._checkpoint.advance()
+
     def run(self, request: Request, output: Output, *, as_analyst: bool) -> Any:
         """Run one statement, writing what it answers. The result holds only its statistics."""
         try:
             with self._session(request, as_analyst) as session:
                 if not as_analyst and (insert := split_insert(request.sql)):
-                    return _insert(session, insert, request.rest)
+                    result = _insert(session, insert, request.rest)
+                    self._checkpoint.advance()
+                    return result
                 sql = whole(request.sql, request.rest)
                 kind = _kind(session, sql)
                 if kind == "READ_ONLY":
                     return self._read(session, sql, request, output, as_analyst)
                 if not as_analyst:
                     result = session.query(sql, request.default_format, params=request.parameters)
+                    self._checkpoint.advance()
                     output.write(result.bytes())
                     return result
                 if kind == "UNKNOWN":

@@ -1,15 +1,13 @@
-"""Mends what a kill can leave of a table's deduplication log, before the engine reads it.
+"""Mends what a kill or a rollback can leave of a table's deduplication log, before the engine reads it.
 
-The engine logs an insert's token and only then commits its part. After a kill between the two, it would
-take the retry for a duplicate, report success, and store nothing.
+The engine logs an insert's token and only then commits its part. With the token and no part, it would take
+the retry for a duplicate, report success, and store nothing.
 """
 
 import os
-import re
 from pathlib import Path
 
-_ADDED = b"1"
-_PART = re.compile(r"(?P<partition>[^_]+)_(?P<first>\d+)_(?P<last>\d+)_\d+(_\d+)?")
+from .parts import Part, parts_at
 
 
 def forget_uncommitted_inserts(data: Path) -> None:
@@ -20,28 +18,20 @@ def forget_uncommitted_inserts(data: Path) -> None:
 
 
 def _mend(log: Path, table: Path) -> None:
-    """A record is a line: operation, part, token. Parts commit in turn, so only the last is in doubt."""
-    content = log.read_bytes()
-    records = content.split(b"\n")[:-1]  # without a record that was cut short
-    if records:
-        operation, _, rest = records[-1].partition(b"\t")
-        part = rest.partition(b"\t")[0]
-        if operation == _ADDED and _is_missing(part.decode(errors="replace"), table):
-            while records and records[-1].startswith(b"%b\t%b\t" % (_ADDED, part)):
-                records.pop()
+    """A record is a line: operation, part, token. Parts commit in turn, so only the last are in doubt."""
+    content, stored = log.read_text("latin-1"), parts_at(table.iterdir())
+    records = content.split("\n")[:-1]  # without a record that was cut short
+
+    def holds(record: str) -> bool:
+        match record.split("\t"):
+            case ["1", name, _] if part := Part.at(table / name):  # added
+                return part.is_within(stored)
+            case ["2", _, _]:  # dropped
+                return True
+        return False
+
+    while records and not holds(records[-1]):
+        records.pop()
     length = sum(map(len, records)) + len(records)
     if length < len(content):
         os.truncate(log, length)
-
-
-def _is_missing(name: str, table: Path) -> bool:
-    """Whether neither the part nor one that it was merged into is there."""
-    wanted = _PART.fullmatch(name)
-    if not wanted:
-        return False
-    parts = filter(None, (_PART.fullmatch(path.name) for path in table.iterdir()))
-    return not any(
-        part["partition"] == wanted["partition"]
-        and int(part["first"]) <= int(wanted["first"]) <= int(part["last"])
-        for part in parts
-    )
