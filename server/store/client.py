@@ -1,5 +1,7 @@
 """The connection to ClickHouse."""
 
+from urllib.parse import urlsplit
+
 import clickhouse_connect
 from clickhouse_connect.driver import Client
 
@@ -16,4 +18,7 @@ INSERT_SETTINGS = {
 
 def connect(url: str) -> Client:
     """A client that threads can share, since it has no session."""
-    return clickhouse_connect.get_client(dsn=url, autogenerate_session_id=False, compress=False)
+    interface = urlsplit(url).scheme  # the client would guess it from the port, and send a password in clear
+    return clickhouse_connect.get_client(
+        dsn=url, interface=interface, autogenerate_session_id=False, compress=False
+    )
