@@ -13,6 +13,11 @@ HitType = Literal["pageview", "event", "order", "leave", "impression", "click", 
 Channel = Literal["direct", "search", "social", "ai", "email", "paid", "link"]
 Device = Literal["desktop", "phone", "tablet", ""]
 
+# What the columns can hold. An entry with more is set aside when it is read, and cannot fail an insert.
+Hash = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Meta(ge=0, lt=2**32)]
+Short = Annotated[int, Meta(ge=0, lt=2**16)]
+
 IDLE_SECONDS = 30 * 60  # a visit ends after this long without a hit
 LATEST_TIME = 2**32 - 2 * 86400  # ClickHouse's DateTime ends in 2106
 
@@ -51,7 +56,7 @@ class Refusal(Struct, frozen=True, array_like=True, gc=False):
     """What refused hits are counted by."""
 
     site: str
-    day: int  # days from 1970-01-01, in the site's zone
+    day: Short  # days from 1970-01-01, in the site's zone
     reason: Reason
     detail: str = ""
 
@@ -92,21 +97,21 @@ class Hit(Struct, array_like=True, gc=False):
     host: str
     path: str
     title: str
-    visitor: int
+    visitor: Hash
     ip: str
-    ip_hash: int
+    ip_hash: Hash
     place: Place
     source: Source
     user_agent: str | None  # None: a trusted sender gave none, so there is no robot to look for
-    former_visitor: int = 0  # just after midnight, the visitor's hash under yesterday's key
-    receipt: int = 0  # hits with the same receipt count once; 0 for none
-    receipt_minute: int = 0  # about when the receipt was first seen; 0 where that is unknown
-    receipt_days: int = 2  # how long the receipt is kept
+    former_visitor: Hash = 0  # just after midnight, the visitor's hash under yesterday's key
+    receipt: Hash = 0  # hits with the same receipt count once; 0 for none
+    receipt_minute: Count = 0  # about when the receipt was first seen; 0 where that is unknown
+    receipt_days: Short = 2  # how long the receipt is kept
     is_new: bool = True
-    visit_number: int = 1
+    visit_number: Count = 1
     reload: bool = False
     untrusted_proxy: bool = False
-    visible_seconds: int = 0
+    visible_seconds: Count = 0
     screen: str = ""
     language: str = ""
     name: str = ""
@@ -116,7 +121,7 @@ class Hit(Struct, array_like=True, gc=False):
     props: dict[str, str] = {}
     user_id: str = ""
     article: str = ""
-    status: int = 0
+    status: Short = 0
 
     @property
     def day(self) -> int:

@@ -9,14 +9,13 @@ from urllib.parse import parse_qsl
 import msgspec
 from msgspec import Meta, Struct
 
-from ..hit import HitType, Reason, Refused
+from ..hit import Count, HitType, Reason, Refused
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_HITS = 200
 MAX_AGE_SECONDS = 86400
 
 T = TypeVar("T")
-Count = Annotated[int, Meta(ge=0, lt=2**32)]
 Props = Annotated[dict[str, str | int | float | bool | None], Meta(max_length=100)]
 
 

@@ -5,11 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
 from operator import attrgetter
 from typing import Any
 
-import msgspec
+from clickhouse_connect.datatypes.base import ClickHouseType
+from msgspec.structs import astuple
 
 from ..buffer import lane
 from ..buffer.batches import Batch, Batches, Position
@@ -26,14 +26,13 @@ HITS = "footfall.hits"
 # Each slice of a batch has a token of its own, so a sealed batch must be cut the same way after an upgrade.
 SLICE_HITS = 16_000
 
-_encode_lines = msgspec.json.Encoder().encode_lines
-
 
 class Loader:
     def __init__(self, install: Install, name: lane.Lane = lane.LIVE) -> None:
         self.batches = Batches(install.redis, name)
         self._install = install
         self._visits = OpenVisits(install.settings.visit_memory)
+        self._types: dict[str, Sequence[ClickHouseType]] = {}  # of each table's columns
         self._visits_at: Position | None = None  # the batch that `_visits` is ready for
 
     def drain(self) -> None:
@@ -59,7 +58,8 @@ class Loader:
         kept = receipts.rows(rows.receipted, batch.token, batch.time // 86400)
         self._insert(batch.token, receipts.TABLE, receipts.COLUMNS, kept)
         refusals += rows.dropped
-        self._insert(batch.token, "footfall.refusals", _REFUSAL_COLUMNS, _refusal_rows(refusals, deleted))
+        counts = [(*astuple(key), count) for key, count in refusals.items() if key.site not in deleted]
+        self._insert(batch.token, "footfall.refusals", (*Refusal.__struct_fields__, "hits"), counts)
 
         totals = {"released": len(hits), "stored": rows.count, "insert_seconds": time.monotonic() - began}
         by_reason = Counter[str](batches=1)
@@ -80,11 +80,13 @@ class Loader:
         self._visits_at = position
 
     def _insert(self, token: str, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
-        if rows:
-            settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
-            self._install.clickhouse.raw_insert(
-                table, columns, _encode_lines(rows), settings, fmt="JSONCompactEachRow"
-            )
+        if not rows:
+            return
+        client = self._install.clickhouse
+        if table not in self._types:
+            self._types[table] = client.create_insert_context(table, columns).column_types
+        settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
+        client.insert(table, rows, columns, column_types=self._types[table], settings=settings)
 
     def _release(self, batch: Batch, changes: Changes, aside: list[bytes], totals: dict[str, float]) -> None:
         epoch, number = batch.position
@@ -109,14 +111,3 @@ def _unpack(batch: Batch) -> tuple[int, list[Hit], Counter[Refusal], list[bytes]
         for refusal, count in entry.refusals:
             refusals[refusal] += count
     return clock, hits, refusals, aside
-
-
-_REFUSAL_COLUMNS = ("site", "day", "reason", "detail", "hits")
-
-
-def _refusal_rows(refusals: Counter[Refusal], deleted: set[str]) -> list[tuple[Any, ...]]:
-    return [
-        (key.site, date(1970, 1, 1) + timedelta(key.day), key.reason, key.detail, count)
-        for key, count in refusals.items()
-        if key.site not in deleted
-    ]

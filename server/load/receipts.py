@@ -1,5 +1,6 @@
 """Receipts: how a hit that is sent twice, or a log line that is imported twice, counts once."""
 
+import struct
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,12 +26,13 @@ def already_loaded(client: Client, hits: Sequence[Hit], token: str) -> set[int]:
         for minute in {hit.receipt_minute for hit in hits if hit.receipt}
         for near in range(max(minute - SLACK_MINUTES, 0), minute + SLACK_MINUTES + 1)
     }
-    # Spelled out, since a server limits a bound parameter to 128 KB. They are all integers.
+    # A server limits a bound parameter to 128 KB, and reads one long string faster than a list of numbers.
+    packed = struct.pack(f"<{len(receipts)}Q", *receipts).hex()
     sql = (
-        f"SELECT receipt FROM {TABLE} WHERE minute IN {sorted(minutes)} AND receipt IN {receipts} "
-        "AND batch != {batch:String}"
+        f"SELECT receipt FROM {TABLE} WHERE minute IN {sorted(minutes)} AND batch != {{batch:String}} "
+        f"AND receipt IN (SELECT arrayJoin(reinterpret(unhex('{packed}'), 'Array(UInt64)')))"
     )
-    settings = {"max_query_size": len(sql) + 1024, "max_ast_elements": 0, "select_sequential_consistency": 1}
+    settings = {"max_query_size": len(sql) + 1024, "select_sequential_consistency": 1}
     return set(map(int, client.raw_query(sql, {"batch": token}, settings, fmt="TSV").split()))
 
 
