@@ -16,6 +16,7 @@ from .sites import Site
 from .store.client import connect as connect_clickhouse
 from .store.erase import erase_site
 from .store.records import Records
+from .store.retention import kept_days
 
 
 class Install:
@@ -35,6 +36,10 @@ class Install:
     @cached_property
     def sites(self) -> Records[Site]:
         return Records(self.clickhouse, "site", Site)
+
+    @cached_property
+    def retention_days(self) -> int:
+        return kept_days(self.clickhouse)
 
     def site(self, site_id: str) -> Site:
         if site := self.sites.get(site_id):

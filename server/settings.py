@@ -24,11 +24,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         str, Meta(description="Addresses and ranges whose X-Forwarded-For is believed, with commas.")
     ] = "127.0.0.0/8,::1"
     geo_database: Annotated[str, Meta(description="A GeoIP2 City .mmdb to use instead of ours.")] = ""
-    retention_days: Annotated[int, Meta(ge=1, le=3650, description="Days for which hits are kept.")] = 30
+    retention_days: Annotated[
+        int,
+        Meta(ge=0, le=3650, description="Days for which hits are kept. Unset: as before, and 30 at first."),
+    ] = 0
     buffer_mb: Annotated[int, Meta(ge=1, description="Backlog at which the collector answers 503.")] = 1024
-    visit_memory: Annotated[
-        int, Meta(ge=1000, description="Most changes to open visits that the loader remembers.")
-    ] = 5_000_000
+    visits_mb: Annotated[int, Meta(ge=1, description="Most memory that the loader gives to open visits.")] = (
+        1024
+    )
     hits_per_address_minute: Annotated[
         int, Meta(ge=1, description="Hits a minute that one worker takes from one public address.")
     ] = 30_000

@@ -31,7 +31,7 @@ class Loader:
     def __init__(self, install: Install, name: lane.Lane = lane.LIVE) -> None:
         self.batches = Batches(install.redis, name)
         self._install = install
-        self._visits = OpenVisits(install.settings.visit_memory)
+        self._visits = OpenVisits(install.settings.visits_mb)
         self._types: dict[str, Sequence[ClickHouseType]] = {}  # of each table's columns
         self._visits_at: Position | None = None  # the batch that `_visits` is ready for
 
@@ -53,9 +53,10 @@ class Loader:
             for at in range(0, len(hits), SLICE_HITS):
                 made = rows.make(hit for hit in hits[at : at + SLICE_HITS] if hit.site not in deleted)
                 inserts.append(threads.submit(self._insert, f"{batch.token}:{at}", HITS, COLUMNS, made))
+            kept = receipts.rows(rows.receipted, batch.token, batch.time // 86400)
+            changes = Changes.of(clock, rows.visits)
         for insert in inserts:
             insert.result()
-        kept = receipts.rows(rows.receipted, batch.token, batch.time // 86400)
         self._insert(batch.token, receipts.TABLE, receipts.COLUMNS, kept)
         refusals += rows.dropped
         counts = [(*astuple(key), count) for key, count in refusals.items() if key.site not in deleted]
@@ -66,27 +67,32 @@ class Loader:
         for refusal, count in refusals.items():
             by_reason[f"refused:{refusal.reason}"] += count
         aside += [lane.encode(lane.Entry(clock, [hit])) for hit in rows.failed]
-        self._release(batch, Changes.of(clock, rows.visits), aside, totals | by_reason)
+        self._release(batch, changes, aside, totals | by_reason)
         return hits
 
     def _catch_up(self, position: Position) -> None:
         """Replay what other loaders, or this one in an earlier life, did to the open visits."""
         at, self._visits_at = self._visits_at, None
         if at is None or at.epoch != position.epoch or at.number > position.number:
-            self._visits, at = OpenVisits(self._install.settings.visit_memory), Position(position.epoch, 0)
+            self._visits, at = OpenVisits(self._install.settings.visits_mb), Position(position.epoch, 0)
         if at != position:
             for number, record in self.batches.saved_visits(at.number, position.number):
                 self._visits.apply(number, Changes.unpack(record))
         self._visits_at = position
 
-    def _insert(self, token: str, table: str, columns: Sequence[str], rows: Sequence[Any]) -> None:
+    def _insert(self, token: str, table: str, columns: Sequence[str], rows: list[Any]) -> None:
         if not rows:
             return
         client = self._install.clickhouse
         if table not in self._types:
             self._types[table] = client.create_insert_context(table, columns).column_types
         settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
-        client.insert(table, rows, columns, column_types=self._types[table], settings=settings)
+        insert = client.create_insert_context(table, columns, None, self._types[table], settings=settings)
+        insert.req_block_size = (
+            SLICE_HITS  # ClickHouse would have to merge the dictionaries of smaller blocks
+        )
+        client.insert(data=rows, context=insert)
+        rows.clear()  # the context is a reference cycle, and would keep them until the next collection
 
     def _release(self, batch: Batch, changes: Changes, aside: list[bytes], totals: dict[str, float]) -> None:
         epoch, number = batch.position

@@ -13,6 +13,7 @@ from ..enrich.visit import Visit
 from ..hit import IDLE_SECONDS
 
 _SPAN_SECONDS = 600
+_ENTRY_BYTES = 100  # what Python needs to hold a visit, beside the visit
 _encode = msgspec.msgpack.Encoder().encode
 _decode_visit = msgspec.msgpack.Decoder(Visit).decode
 
@@ -39,13 +40,13 @@ class _Generation:
 
     span: int
     first_batch: int
-    changes: int = 0
+    weight: int = 0  # the bytes of its changes
     visits: dict[int, bytes] = field(default_factory=dict)
 
 
 class OpenVisits:
-    def __init__(self, most_changes: int) -> None:
-        self._most_changes = most_changes
+    def __init__(self, megabytes: int) -> None:
+        self._budget = megabytes << 20
         self._generations = deque[_Generation]()  # newest first
 
     @property
@@ -60,12 +61,12 @@ class OpenVisits:
 
     def apply(self, batch_number: int, changes: Changes) -> None:
         generations, span = self._generations, changes.clock // _SPAN_SECONDS
-        if not generations or generations[0].span != span or generations[0].changes > self._most_changes // 4:
+        if not generations or generations[0].span != span or generations[0].weight > self._budget // 4:
             generations.appendleft(_Generation(span, batch_number))
         generations[0].visits.update(changes.visits)
-        generations[0].changes += len(changes.visits) + 1
+        generations[0].weight += sum(map(len, changes.visits.values())) + _ENTRY_BYTES * len(changes.visits)
         while len(generations) > 1 and (
             abs(span - generations[-1].span) > IDLE_SECONDS // _SPAN_SECONDS
-            or sum(generation.changes for generation in generations) > self._most_changes
+            or sum(generation.weight for generation in generations) > self._budget
         ):
             generations.pop()

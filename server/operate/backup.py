@@ -9,6 +9,7 @@ from msgspec import Struct
 from ..buffer import roster
 from ..install import Install
 from ..store.records import Records
+from ..store.retention import kept_days
 from . import archive, lanes, tables
 from .archive import Manifest
 from .pause import Pause
@@ -22,7 +23,7 @@ class _Unfinished(Struct):
 def back_up(install: Install, file: IO[bytes], progress: Progress = lambda *_: None) -> Manifest:
     """Every hit that was acknowledged before the call is in the file once: in the tables, or in a lane."""
     client, began = install.clickhouse, datetime.now(UTC)
-    schema = tables.require_schema(client), tables.retention_days(client)
+    schema = tables.require_schema(client), kept_days(client)
     with Pause(install).held() as pause, archive.created(file) as written:
         saved_lanes = [lanes.save(install.redis, name, written) for name in lanes.find(install.redis)]
         saved_tables = {}
@@ -75,7 +76,7 @@ def restore(
 def _require_fit(install: Install, manifest: Manifest) -> None:
     if missing := manifest.tables.keys() - tables.find(install.clickhouse).keys():
         raise ValueError(f"The backup holds tables that must be created first: {', '.join(sorted(missing))}.")
-    if manifest.retention_days > (days := tables.retention_days(install.clickhouse)):
+    if manifest.retention_days > (days := kept_days(install.clickhouse)):
         raise ValueError(
             f"The backup keeps hits for {manifest.retention_days} days, and this install would delete them "
             f"after {days}. Set FOOTFALL_RETENTION_DAYS={manifest.retention_days}."

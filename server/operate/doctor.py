@@ -12,6 +12,7 @@ from ..buffer.batches import PAUSE
 from ..buffer.lane import APPEND, LIVE, Entry, encode
 from ..buffer.status import status
 from ..install import Install
+from ..store.retention import kept_days
 from . import aside, servers, tables
 
 LOADER_SECONDS = 10
@@ -66,8 +67,8 @@ def _clickhouse(install: Install) -> Said:
 
 def _schema(install: Install) -> Said:
     tables.require_schema(install.clickhouse)
-    days, wanted = tables.retention_days(install.clickhouse), install.settings.retention_days
-    if days == wanted:
+    days, wanted = kept_days(install.clickhouse), install.settings.retention_days
+    if wanted in (0, days):
         yield "ok", f"Hits are kept for {days} days"
     else:
         advice = "Give every node and command the same FOOTFALL_RETENTION_DAYS."

@@ -1,6 +1,5 @@
 """Every table in ClickHouse: finding them, and copying them to and from a backup."""
 
-import re
 import secrets
 from collections.abc import Callable, Generator, Sequence
 from importlib.resources import files
@@ -59,14 +58,6 @@ def require_known(migrations: Sequence[str], what: str) -> None:
         raise NewerFormat(
             f"This {what} was written by a newer Footfall ({max(unknown)}). Upgrade to open it."
         )
-
-
-def retention_days(client: Client) -> int:
-    """As the table has it, whatever this process's settings say."""
-    found = re.search(r"TTL time \+ toIntervalDay\((\d+)\)", str(client.command("SHOW CREATE footfall.hits")))
-    if not found:
-        raise ValueError("footfall.hits has a TTL that Footfall did not set. `footfall serve` resets it.")
-    return int(found[1])
 
 
 def catch_up(client: Client, table: str) -> None:

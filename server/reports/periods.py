@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from msgspec import Struct
 
 from ..sites import Site
+from ..store.retention import SPARE_HOURS
 from .errors import BadQuestion
 
 # Well inside what ClickHouse's Date and DateTime can hold.
@@ -38,7 +39,7 @@ def clock(site: Site, ago: timedelta = timedelta()) -> datetime:
 
 def first_whole_day(site: Site, retention_days: int) -> date:
     """The first day none of whose hits is old enough to expire."""
-    return clock(site, timedelta(retention_days)).date() + timedelta(1)
+    return clock(site, timedelta(retention_days, hours=SPARE_HOURS)).date() + timedelta(1)
 
 
 def _day(text: str) -> date:

@@ -58,7 +58,7 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
 
 def require_hits(install: Install, question: Question) -> None:
     """Refuse a question about days whose hits may have expired. Days that never had any are no obstacle."""
-    site, period, days = question.site, question.period, install.settings.retention_days
+    site, period, days = question.site, question.period, install.retention_days
     earliest = _first_intact_day(install, site.id, first_whole_day(site, days), clock(site).date())
     if period.first >= earliest:
         return

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 from ..install import Install
 from ..load import service
@@ -11,6 +12,8 @@ from . import start_logging, stop_on_signals
 
 def main() -> None:
     os.nice(10)  # where cores are short, acknowledging hits comes before loading them
+    # clickhouse-connect imports these wherever they are installed, at a cost of 70 MB.
+    sys.modules.update(dict.fromkeys(["numpy", "pandas"]))  # type: ignore[arg-type]
     start_logging()
     stopping = stop_on_signals()
     install = Install(Settings.from_environment())

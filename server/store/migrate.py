@@ -6,6 +6,7 @@ from string import Template
 from clickhouse_connect.driver import Client
 
 from ..settings import Settings
+from . import retention
 
 # ClickHouse ignores a deduplication token unless the table remembers its latest parts.
 REMEMBERED_PARTS = 20_000
@@ -47,8 +48,8 @@ def migrate(client: Client, settings: Settings) -> None:
         raise NewerFormat(f"This data was written by a newer Footfall ({max(unknown)}). Upgrade to open it.")
     for name in sorted(scripts.keys() - applied):
         run(scripts[name].read_text("utf-8"))
-        client.insert("footfall_private.migrations", [[name]], settings={"async_insert": 0})
+        client.command("INSERT INTO footfall_private.migrations SELECT %s", [name])
 
-    ttl = f"time + toIntervalDay({settings.retention_days})"
-    if f"TTL {ttl}" not in str(client.command("SHOW CREATE TABLE footfall.hits")):
-        run(f"ALTER TABLE footfall.hits $on_cluster MODIFY TTL {ttl}")
+    # A command that is run without the setting must not delete what a longer one has kept.
+    if settings.retention_days not in (0, retention.kept_days(client)):
+        run(f"ALTER TABLE footfall.hits $on_cluster MODIFY {retention.ttl(settings.retention_days)}")

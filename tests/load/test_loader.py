@@ -150,10 +150,10 @@ def test_an_emptied_lane_starts_afresh(install, site, lane, append):
 
 
 def test_open_visits_are_forgotten_once_idle_and_within_a_bound(install, site, lane, admit):
-    small = Install(replace(install.settings, visit_memory=1000))
+    small = Install(replace(install.settings, visits_mb=1))
     loader = Loader(small, lane)
     for batch in range(12):
-        hits = admit(site, *({"visitor": f"{batch}-{n}"} for n in range(300)))
+        hits = admit(site, *({"visitor": f"{batch}-{n}"} for n in range(1500)))
         loader.batches.append(hits, {}, NOW, ROOM)
         loader.drain()
     assert install.redis.xlen(lane.visits) <= 4

@@ -258,4 +258,4 @@ def test_a_failed_backup_leaves_the_earlier_file(empty, tmp_path):
 
 def test_a_backup_with_other_settings_does_not_shorten_the_retention(empty, tmp_path):
     footfall(replace(empty.settings, retention_days=1), "backup", tmp_path / "b")
-    assert tables.retention_days(empty.clickhouse) == 30
+    assert empty.retention_days == 30

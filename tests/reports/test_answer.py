@@ -120,7 +120,7 @@ def test_hits_that_expired_under_a_shorter_retention_are_not_passed_off_as_none(
     feed(site, view(at("10:00", -100)), view(at("10:00")))
     install.clickhouse.command("ALTER TABLE footfall.hits MATERIALIZE TTL", settings={"mutations_sync": 1})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(install, "settings", replace(install.settings, retention_days=365))
+        patch.setattr(install, "retention_days", 365)
         assert ask("by=path,os")["totals"]["pageviews"] == 1
         with pytest.raises(BadQuestion) as refusal:
             ask(f"by=path,os&from={day - timedelta(200)}")

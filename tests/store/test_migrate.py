@@ -52,6 +52,7 @@ def test_a_cluster_gets_replicated_tables():
     assert sql.startswith("ON CLUSTER 'main' ReplicatedMergeTree replicated_deduplication_window")
 
 
-def test_the_retention_setting_changes_the_ttl(blank):
+def test_the_retention_setting_changes_the_ttl_and_its_absence_does_not(blank):
     migrate(blank.clickhouse, replace(blank.settings, retention_days=90))
+    migrate(blank.clickhouse, blank.settings)
     assert "toIntervalDay(90)" in blank.clickhouse.command("SHOW CREATE TABLE footfall.hits")

@@ -57,6 +57,6 @@ CREATE TABLE IF NOT EXISTS footfall.hits $on_cluster (
 ENGINE = ${replicated}MergeTree
 PARTITION BY toDate(time)
 ORDER BY (site, day, opens, if(type = 'leave', 'pageview', type), device, province, source, visit, time)
-TTL time + INTERVAL 30 DAY
+TTL time + INTERVAL 30 DAY + INTERVAL 1 HOUR
 SETTINGS ttl_only_drop_parts = 1, $durable
 COMMENT 'One row a hit. Rows never change.';

@@ -1,0 +1,30 @@
+import tempfile
+from pathlib import Path
+
+import click
+
+from . import ingest, reports, rest, wide
+
+PARTS = ("rest", "ingest", "reports", "wide")
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--seconds", default=60, show_default=True, help="How long the load lasts.")
+@click.option("--millions", default=(10, 100), multiple=True, show_default=True, help="Sizes of the table.")
+def main(parts: tuple[str, ...], seconds: int, millions: tuple[int, ...]) -> None:
+    """Measure these parts, or all. Each has a fresh install with default settings."""
+    runs = {
+        "rest": rest.measure,
+        "ingest": lambda folder: ingest.measure(folder, seconds),
+        "reports": lambda folder: reports.measure(folder, sorted(millions)),
+        "wide": wide.measure,
+    }
+    for part in parts or PARTS:
+        click.echo(f"\n{part}")
+        with tempfile.TemporaryDirectory() as folder:
+            for name, figure in runs[part](Path(folder)):
+                click.echo(f"  {name:<62} {figure}")
+
+
+main()

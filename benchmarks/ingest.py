@@ -1,0 +1,104 @@
+"""Hits a second, acknowledged and stored, beside an empty Starlette route under the same load."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import psutil
+
+from footfall.buffer.status import status
+from footfall.install import Install
+from footfall.sites import Site
+from tests.serving import CHROME, Server, eventually, free_port
+
+from . import load
+
+REQUESTS = 200_000
+
+
+def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
+    with Server(folder) as server, closing(Install(server.settings)) as install:
+        site = install.save_site(Site(name="Load", hosts=("example.com",), public_counters=True))
+        sent = load.traffic(site.id, REQUESTS)
+        posts = load.save(load.posts(sent), folder / "posts")
+
+        ceiling = _ceiling(posts)
+        yield "empty Starlette route", f"{ceiling.rate:,.0f}/s, p99 {ceiling.p99_ms:.0f} ms"
+
+        probe = _Probe(server, install)
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(load.wrk, server.url, posts, seconds)
+            delays, backlogs = [], []
+            while not time.sleep(3) and not running.done():
+                delays.append(probe.delay())
+                backlogs.append(status(install.redis).backlog_hits)
+        result = running.result()
+        _drained(install)
+        count = "SELECT count() FROM footfall.hits WHERE site = %s"
+        stored = int(install.clickhouse.command(count, [site.id]))
+        yield f"POST /hit for {seconds} s", f"{result.rate:,.0f}/s, p99 {result.p99_ms:.0f} ms"
+        yield "  of the empty route", f"{result.rate / ceiling.rate:.2f}"
+        yield "  acknowledged, and stored", f"{result.requests:,} and {stored:,}"
+        yield "  largest backlog", f"{max(backlogs):,.0f} hits"
+        yield (
+            "  from hit to report: median, worst",
+            f"{sorted(delays)[len(delays) // 2]:.1f} s, {max(delays):.1f} s",
+        )
+
+        pixel = load.wrk(server.url, load.save(load.pixels(sent), folder / "pixels"), 15, 150)
+        yield "GET /hit.gif", f"{pixel.rate:,.0f}/s, p99 {pixel.p99_ms:.0f} ms"
+        _drained(install)
+
+        [loader] = server.children("loader")
+        yield "a backlog drains at", f"{_drain_rate(install, loader, server.url, posts):,.0f} hits/s"
+
+
+def _ceiling(requests: Path) -> load.Result:
+    port = str(free_port())
+    options = ["--port", port, "--no-access-log", "--no-proxy-headers", "--no-server-header"]
+    command = [sys.executable, "-m", "uvicorn", "benchmarks.empty:app", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as empty:
+        try:
+            next(line for line in empty.stderr if b"Uvicorn running" in line)
+            return load.wrk(f"http://127.0.0.1:{port}", requests, 15)
+        finally:
+            empty.terminate()
+
+
+def _drain_rate(install: Install, loader: psutil.Process, url: str, requests: Path) -> float:
+    loader.suspend()
+    try:
+        load.wrk(url, requests, 30, 200)
+        waiting, began = status(install.redis).backlog_hits, time.perf_counter()
+    finally:
+        loader.resume()
+    _drained(install)
+    return waiting / (time.perf_counter() - began)
+
+
+def _drained(install: Install) -> None:
+    eventually(lambda: status(install.redis).backlog_bytes == 0, 300)
+
+
+class _Probe:
+    """A second site, whose single hits are timed until the API counts them."""
+
+    def __init__(self, server: Server, install: Install) -> None:
+        self._id = install.save_site(Site(name="Probe", hosts=("example.com",))).id
+        headers = {"user-agent": CHROME, "authorization": f"Bearer {server.run('token', 'create').strip()}"}
+        self._http = httpx.Client(base_url=server.url, headers=headers, timeout=60)
+        self._sent = 0
+
+    def delay(self) -> float:
+        began = time.perf_counter()
+        self._http.post("/hit", json={"site": self._id, "url": "https://example.com/"}).raise_for_status()
+        self._sent += 1
+        url = f"/api/v1/sites/{self._id}/report?metrics=pageviews"
+        while self._http.get(url).json()["totals"]["pageviews"] < self._sent:
+            time.sleep(0.2)
+        return time.perf_counter() - began
