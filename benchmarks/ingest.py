@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 import httpx
 import psutil
@@ -44,11 +45,22 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
         yield f"POST /hit for {seconds} s", f"{result.rate:,.0f}/s, p99 {result.p99_ms:.0f} ms"
         yield "  of the empty route", f"{result.rate / ceiling.rate:.2f}"
         yield "  acknowledged, and stored", f"{result.requests:,} and {stored:,}"
+        on_disk = int(install.clickhouse.command("SELECT sum(bytes_on_disk) FROM system.parts WHERE active"))
+        yield "  bytes a hit, with summaries and two days of ids", f"{on_disk / stored:.1f}"
         yield "  largest backlog", f"{max(backlogs):,.0f} hits"
         yield (
             "  from hit to report: median, worst",
-            f"{sorted(delays)[len(delays) // 2]:.1f} s, {max(delays):.1f} s",
+            f"{median(delays):.1f} s, {max(delays):.1f} s",
         )
+
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(load.wrk, server.url, posts, 15, 130)
+            reports = []
+            while not running.done():
+                reports.append(probe.report(site.id))
+        yield "top pages, asked without a pause under full load", f"{median(reports):.2f} s"
+        yield "  POST /hit meanwhile", f"{running.result().rate:,.0f}/s, p99 {running.result().p99_ms:.0f} ms"
+        _drained(install)
 
         pixel = load.wrk(server.url, load.save(load.pixels(sent), folder / "pixels"), 15, 150)
         yield "GET /hit.gif", f"{pixel.rate:,.0f}/s, p99 {pixel.p99_ms:.0f} ms"
@@ -102,3 +114,7 @@ class _Probe:
         while self._http.get(url).json()["totals"]["pageviews"] < self._sent:
             time.sleep(0.2)
         return time.perf_counter() - began
+
+    def report(self, site_id: str) -> float:
+        url = f"/api/v1/sites/{site_id}/report?by=path&metrics=pageviews,visitors&limit=10"
+        return self._http.get(url).raise_for_status().elapsed.total_seconds()

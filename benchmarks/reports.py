@@ -23,11 +23,12 @@ FILTERED = ("province", "source", "browser", "device", "path", "entry_page")
 
 # Each copy has visitors, visits and addresses of its own.
 _COPY = """
-INSERT INTO footfall.hits SELECT * REPLACE (
-    if(visitor = 0, 0, cityHash64(visitor, {copy:UInt32})) AS visitor,
-    if(visit = 0, 0, bitXor(visit, bitXor(toUInt32(source.visitor), toUInt32(visitor)))) AS visit,
-    bitShiftRight(cityHash64(ip_hash, {copy:UInt32}), 16) AS ip_hash
-) FROM footfall_private.original AS source
+INSERT INTO footfall.hits SELECT source.* REPLACE (
+    if(source.visitor = 0, 0, cityHash64(source.visitor, number)) AS visitor,
+    if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, number)))) AS visit,
+    bitShiftRight(cityHash64(source.ip_hash, number), 16) AS ip_hash
+) FROM footfall_private.original AS source ARRAY JOIN range({first:UInt32}, {end:UInt32}) AS number
+WHERE toDate(source.time) = {day:Date} SETTINGS max_block_size = 2048, max_insert_threads = 2
 """
 
 
@@ -36,13 +37,13 @@ def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
         began = time.perf_counter()
         site_id = json.loads(server.run("demo", "--hits", str(DEMO_HITS), "--json"))["id"]
         yield "footfall demo", f"{DEMO_HITS / (time.perf_counter() - began):,.0f} hits/s"
-        install.clickhouse.command(
-            "CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits"
-        )
-        reader, copies = Reader(server, site_id), 1
+        client = install.clickhouse
+        client.command("CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits")
+        days = client.query("SELECT DISTINCT toDate(time) FROM footfall.hits").result_columns[0]
+        reader, copies = Reader(server, install, site_id), 1
         for size in millions:
-            for copy in range(copies, size):
-                install.clickhouse.command(_COPY, {"copy": copy})
+            for day in days:
+                client.command(_COPY, {"day": day, "first": copies, "end": size})
             copies = size
             _settle(install)
             yield f"{size} million hits", ""
@@ -51,8 +52,8 @@ def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
 
 
 class Reader:
-    def __init__(self, server: Server, site_id: str) -> None:
-        self._server = server
+    def __init__(self, server: Server, install: Install, site_id: str) -> None:
+        self._server, self._install = server, install
         self._overview = _overview_requests(server, site_id)
         self._site = f"/api/v1/sites/{site_id}"
         self._days = next(
@@ -101,10 +102,11 @@ class Reader:
         yield "  footfall sql, visitors by province", f"{time.perf_counter() - began:.2f} s"
 
     def _seconds(self, *urls: str, runs: int = 3) -> float:
-        """The median of the runs. Footfall caches no result."""
+        """The median of the runs. Footfall caches no result, and ClickHouse forgets which rows matched."""
         times = []
         with ThreadPoolExecutor(BROWSER_CONNECTIONS) as connections:
             for _ in range(runs):
+                self._install.clickhouse.command("SYSTEM DROP QUERY CONDITION CACHE")
                 began = time.perf_counter()
                 list(connections.map(self._get, urls))
                 times.append(time.perf_counter() - began)

@@ -35,7 +35,7 @@ class Install:
 
     @cached_property
     def sites(self) -> Records[Site]:
-        return Records(self.clickhouse, "site", Site)
+        return Records(self, "site", Site)
 
     @cached_property
     def retention_days(self) -> int:

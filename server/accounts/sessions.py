@@ -19,7 +19,7 @@ class Session(Struct, frozen=True):
 
 
 def records(install: Install) -> Records[Session]:
-    return Records(install.clickhouse, "session", Session)
+    return Records(install, "session", Session)
 
 
 def start(install: Install, user: users.User) -> str:

@@ -15,7 +15,7 @@ class _Code(Struct):
 
 
 def _records(install: Install) -> Records[_Code]:
-    return Records(install.clickhouse, "setup", _Code)
+    return Records(install, "setup", _Code)
 
 
 def setup_code(install: Install) -> str | None:

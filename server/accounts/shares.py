@@ -18,7 +18,7 @@ class Share(Struct, frozen=True, kw_only=True):
 
 
 def _records(install: Install) -> Records[Share]:
-    return Records(install.clickhouse, "share", Share)
+    return Records(install, "share", Share)
 
 
 def create(install: Install, site_id: str, name: str = "") -> Share:

@@ -24,7 +24,7 @@ class Token(Struct, frozen=True, kw_only=True):
 
 
 def records(install: Install) -> Records[Token]:
-    return Records(install.clickhouse, "token", Token)
+    return Records(install, "token", Token)
 
 
 def create(

@@ -44,7 +44,7 @@ class User(Struct, frozen=True, kw_only=True):
 
 
 def records(install: Install) -> Records[User]:
-    return Records(install.clickhouse, "user", User)
+    return Records(install, "user", User)
 
 
 def folded(name: str) -> str:

@@ -59,7 +59,7 @@ def restore(
         _require_fit(install, manifest)
         with Pause(install).held() as pause:
             _require_empty(install)
-            Records(install.clickhouse, "restore", _Unfinished).put("", _Unfinished())
+            Records(install, "restore", _Unfinished).put("", _Unfinished())
             for lane in lanes.find(redis).values():
                 redis.unlink(*lane)
             for saved in manifest.lanes:
@@ -69,6 +69,7 @@ def restore(
                 pause.confirm()
                 _require_empty(install)
                 tables.swap_in(install, table)
+            Records(install, "restore", _Unfinished).delete("")  # any write makes servers read them anew
             prepare()
     return manifest
 

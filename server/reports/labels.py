@@ -24,13 +24,20 @@ _WORDS = {
     "device": {"desktop": ("电脑", "Desktop"), "phone": ("手机", "Phone"), "tablet": ("平板", "Tablet")}
     | _UNKNOWN,
     "visitor_type": {"new": ("新访客", "New"), "returning": ("老访客", "Returning")},
+    "depth": {"1": ("1 页", "1 page")},
+    "duration": {
+        "60..179": ("1–3 分钟", "1–3 min"),
+        "180..599": ("3–10 分钟", "3–10 min"),
+        "600..1799": ("10–30 分钟", "10–30 min"),
+        "1800+": ("30 分钟以上", "30+ min"),
+    },
     "source": {"": ("直接访问", "Direct")},
     "keyword": {"": ("未提供", "Not provided")},
     "previous_page": {"": ("（进入网站）", "(entered the site)")},
     "next_page": {"": ("（离开网站）", "(left the site)")},
 } | dict.fromkeys((*_PLACES, "browser", "browser_version", "os", "screen", "language"), _UNKNOWN)
 _UNITS = {
-    "depth": ("{} 页", "Pages: {}"),
+    "depth": ("{} 页", "{} pages"),
     "duration": ("{} 秒", "{} s"),
     "frequency": ("第 {} 次", "Visit {}"),
 }

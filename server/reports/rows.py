@@ -12,6 +12,7 @@ from .reader import Row, fetch, require_hits
 
 _KEY_BYTES = 20_000  # more values than fit in this are not worth naming in a query
 _EVERY_ROW = 10**9
+_SHORT_LIST = 10
 
 
 def ask(install: Install, question: Question) -> Sequence[Row]:
@@ -48,7 +49,9 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
         return None
     if all(formula(each, question.dimensions).is_additive for each in question.metrics):
         return None
-    if not any(each.many for each in question.by):
+    # From the hits, ranking costs a second scan. From the summaries it spares the tail's large states.
+    has_tail = question.limit <= _SHORT_LIST and not any(each.order or each.seconds for each in question.by)
+    if not any(each.many for each in question.by) and (not has_tail or build(question).reads_hits):
         return None
     if formula(sort, question.dimensions).is_additive:
         ranked = ask(install, replace(question, metrics=(sort,)))

@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..enrich.visit import ACTIONS
 from ..sites import Site
 from .dimensions import DAY, OF_VISITS, Dimension
 from .measures import BEFORE, ENTRY, HIT, MEASURES, Anchor, Measure
@@ -37,6 +38,8 @@ def count_hits(question: Question, measure: Measure, bind: Bindings) -> Count:
     by_visit_and_day = all(each.kind == "visit" or each.seconds == DAY for each in question.dimensions)
     if measure.value == "visitor" and by_visit_and_day:
         needed += ("opens",)  # a visit's later rows of the day would only repeat its visitor
+    elif "opens" not in needed and (measure.type == "pageview" or {"action > 0", "step > 0"} & {*needed}):
+        needed += (f"indexHint(type IN {sorted(ACTIONS)})",)  # skips impressions, and costs a row nothing
     return Count(rows.scan(measure), partial(measure.over_hits, measure.value), needed)
 
 

@@ -1,10 +1,15 @@
 """Small documents that every node shares and analysts cannot read: sites, accounts, sessions, tokens."""
 
+import secrets
 import time
-from typing import Generic, TypeVar
+from contextlib import suppress
+from functools import lru_cache
+from threading import Lock
+from typing import Generic, Protocol, TypeVar
 
 import msgspec
 from clickhouse_connect.driver import Client
+from redis import Redis, RedisError
 
 from .client import INSERT_SETTINGS
 
@@ -12,24 +17,46 @@ T = TypeVar("T", bound=msgspec.Struct)
 
 _OF_KIND = "FROM footfall_private.records FINAL WHERE kind = {kind:String}"
 
+# A page asks for the same session, user and site a dozen times at once, and a query costs 6 ms. So a record is
+# remembered until any write changes this key in Redis; for a few seconds at most, in case a writer could not.
+_STAMP = "{footfall}:records:stamp"
+_REMEMBERED_SECONDS = 3
+_asking = Lock()
+
+
+class Servers(Protocol):
+    @property
+    def clickhouse(self) -> Client: ...
+
+    @property
+    def redis(self) -> Redis: ...
+
 
 class Records(Generic[T]):
     """The records of one kind, by id. The latest write wins."""
 
-    def __init__(self, client: Client, kind: str, shape: type[T]) -> None:
-        self._client = client
+    def __init__(self, servers: Servers, kind: str, shape: type[T]) -> None:
+        self._client = servers.clickhouse
+        self._redis = servers.redis
         self._kind = kind
         self._decode = msgspec.json.Decoder(shape).decode
 
     def get(self, id: str) -> T | None:
-        rows = self._select("body", "id = {id:String} AND body != ''", id=id)
-        return self._decode(rows[0][0]) if rows else None
+        try:
+            stamp: object = self._redis.get(_STAMP), time.monotonic() // _REMEMBERED_SECONDS
+        except RedisError:
+            stamp = object()
+        with _asking:
+            body = _body(self._client, self._kind, id, stamp)
+        return self._decode(body) if body else None
 
     def all(self) -> dict[str, T]:
-        return {id: self._decode(body) for id, body in self._select("id, body", "body != ''")}
+        return {
+            id: self._decode(body) for id, body in _select(self._client, self._kind, "id, body", "body != ''")
+        }
 
     def deleted(self) -> set[str]:
-        return {id for (id,) in self._select("id", "body = ''")}
+        return {id for (id,) in _select(self._client, self._kind, "id", "body = ''")}
 
     def put(self, id: str, record: T) -> None:
         self._write(id, msgspec.json.encode(record).decode())
@@ -37,12 +64,21 @@ class Records(Generic[T]):
     def delete(self, id: str) -> None:
         self._write(id, "")
 
-    def _select(self, columns: str, condition: str, **parameters: str) -> list[list[str]]:
-        sql = f"SELECT {columns} {_OF_KIND} AND {condition} ORDER BY version"
-        return [list(row) for row in self._client.query(sql, {"kind": self._kind, **parameters}).result_rows]
-
     def _write(self, id: str, body: str) -> None:
         row = msgspec.json.encode([self._kind, id, body, time.time_ns()])
         self._client.raw_insert(
             "footfall_private.records", insert_block=row, fmt="JSONCompactEachRow", settings=INSERT_SETTINGS
         )
+        with suppress(RedisError):
+            self._redis.set(_STAMP, secrets.token_hex(8))
+
+
+@lru_cache(256)
+def _body(client: Client, kind: str, id: str, stamp: object) -> str:
+    rows = _select(client, kind, "body", "id = {id:String}", id=id)
+    return rows[0][0] if rows else ""
+
+
+def _select(client: Client, kind: str, columns: str, condition: str, **parameters: str) -> list[list[str]]:
+    sql = f"SELECT {columns} {_OF_KIND} AND {condition} ORDER BY version"
+    return [list(row) for row in client.query(sql, {"kind": kind, **parameters}).result_rows]

@@ -66,7 +66,7 @@ def fill(install):
     token = tokens.Token(name="CI", user=None, sites=(SITE.id,), scopes=("read",))
     tokens.records(install).put(digest(TOKEN), token)
     share = shares.Share(key=SHARE_KEY, site=SITE.id, name="Public")
-    Records(install.clickhouse, "share", shares.Share).put(digest(SHARE_KEY), share)
+    Records(install, "share", shares.Share).put(digest(SHARE_KEY), share)
     starting.save(install, SITE.id, starting.StartingValues(1000, 100, {"/": 50}))
 
     loader = Loader(install)

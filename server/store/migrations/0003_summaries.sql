@@ -35,5 +35,5 @@ CREATE TABLE IF NOT EXISTS footfall.summaries $on_cluster (
 ENGINE = ${replicated}AggregatingMergeTree
 PARTITION BY toYYYYMM(day)
 ORDER BY (site, dimension, value, within, day)
-SETTINGS index_granularity = 512, min_rows_for_wide_part = 100000, $durable
+SETTINGS index_granularity = 128, min_rows_for_wide_part = 100000, $durable
 COMMENT 'Daily figures by one dimension, kept for good. Add up the rows: they are merged in the background.';

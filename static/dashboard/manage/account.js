@@ -13,6 +13,13 @@ import { NewPasswordField } from "./sign-in.js";
 /** @typedef {import("../types.js").ListedSite} ListedSite */
 /** @typedef {{id: string, name: string, sites: string[] | null, scopes: string[]}} Token */
 
+/** @returns {Record<string, string>} */
+const scopeNames = () => ({
+  read: t("Read reports", "读取报表"),
+  write: t("Send hits from a server", "从服务端上报数据"),
+  manage: t("Change settings and share links", "修改设置与分享链接"),
+});
+
 /** @type {(fields: FormData, form: HTMLFormElement) => Promise<string>} */
 async function changePassword(fields, form) {
   await send("PUT", "account/password", Object.fromEntries(fields));
@@ -42,8 +49,10 @@ function NewToken({ sites, created }) {
     <${Field} as="select" name="site" label=${t("Site", "网站")}>
       ${options([["", t("All my sites", "我的全部网站")], ...sites.map((site) => [site.id, site.name])])}
     <//>
-    <${Check} name="scope" value="read" defaultChecked label=${t("Read reports", "读取报表")} />
-    <${Check} name="scope" value="write" label=${t("Send hits from a server", "从服务端上报数据")} />
+    ${Object.entries(scopeNames()).map(
+      ([scope, name]) =>
+        html`<${Check} name="scope" value=${scope} defaultChecked=${scope === "read"} label=${name} />`,
+    )}
   <//>`;
 }
 
@@ -53,7 +62,7 @@ function Tokens() {
   const sites = useAnswer("sites").data ?? [];
   /** @param {Token} token */
   function row(token) {
-    const scopes = token.scopes.map((scope) => (scope === "read" ? t("read", "读取") : t("write", "上报")));
+    const scopes = token.scopes.map((scope) => scopeNames()[scope]);
     const names = token.sites?.map((id) => sites.find((site) => site.id === id)?.name ?? id);
     return html`<li key=${token.id}>
       <div>

@@ -64,8 +64,8 @@ export const reasons = () => ({
     ["爬虫", "爬虫和无头浏览器不计入统计，请用普通浏览器测试。"],
   ),
   duplicate: t(
-    ["Duplicate", "It was sent again, and counted once."],
-    ["重复上报", "同一条数据被再次发送，只计一次。"],
+    ["Duplicate", "It was sent again, and counted once. This is normal: pages close before the answer."],
+    ["重复上报", "同一条数据被再次发送，只计一次。页面常在收到回应前关闭，属正常现象。"],
   ),
   visit_ended: t(
     ["Visit had ended", "A page reported its reading time after its visit was over. Nothing needs fixing."],

@@ -65,10 +65,10 @@ export const panels = (onePage = false) => [
     name: "visitors",
     title: t("Visitors", "访客与忠诚度"),
     tabs: [
+      { by: "visitor_type", label: t("New/returning", "新老访客") },
       { by: "depth", label: t("Depth", "访问页数"), metrics: ["visits"], sort: "depth" },
       { by: "duration", label: t("Duration", "访问时长"), metrics: ["visits"], sort: "duration" },
       { by: "frequency", label: t("Frequency", "访问频次"), sort: "frequency" },
-      { by: "visitor_type", label: t("New/returning", "新老访客") },
     ],
   },
   {
