@@ -38,11 +38,11 @@ def measure(folder: Path) -> Iterator[tuple[str, str]]:
             yield f"a back end's batch of {count:,}", f"{count / answer.elapsed.total_seconds():,.0f} hits/s"
 
         views = [hit for hit in sent if hit.fields["type"] == "pageview"]
-        for count in (20_000, 200_000):
+        for count, days in ((40_000, 3), (400_000, 3), (200_000, 365)):
             log, imported = folder / f"{count}.log", new_site()
-            log.write_text("".join(_log_lines(views, count)))
+            log.write_text("".join(_log_lines(views, count, days)))
             seconds = _timed(server.run, "import", str(log), "--site", imported)
-            yield f"import, {count:,} page views over a year", f"{count / seconds:,.0f} lines/s"
+            yield f"import, {count:,} page views over {days} days", f"{count / seconds:,.0f} lines/s"
         today = datetime.now(UTC).date()
         for by in ("day", "path"):
             answer = http.get(_year(imported, today, by)).raise_for_status()
@@ -87,10 +87,10 @@ def _year(site_id: str, today: date, by: str) -> str:
     return f"/api/v1/sites/{site_id}/report?{urlencode(query)}"
 
 
-def _log_lines(views: list[Sent], count: int) -> Iterator[str]:
+def _log_lines(views: list[Sent], count: int, days: int) -> Iterator[str]:
     for number in range(count):
         _, fields, ip, user_agent = views[number % len(views)]
-        when = datetime.now(UTC) - timedelta(365 * (1 - number / count))
+        when = datetime.now(UTC) - timedelta(days * (1 - number / count))
         target = quote(fields["url"].removeprefix("https://example.com"), "/?&=%")
         yield _plain(
             f'{ip} - - [{when:%d/%b/%Y:%H:%M:%S %z}] "GET {target} HTTP/1.1" 200 5120 '
