@@ -17,8 +17,8 @@ T = TypeVar("T", bound=msgspec.Struct)
 
 _OF_KIND = "FROM footfall_private.records FINAL WHERE kind = {kind:String}"
 
-# A page asks for the same session, user and site a dozen times at once, and a query costs 6 ms. So a record is
-# remembered until any write changes this key in Redis; for a few seconds at most, in case a writer could not.
+# A page asks for the same session, user and site a dozen times at once, and a query costs 6 ms. So a record
+# is remembered until a write changes this key in Redis; for seconds at most, in case a writer could not.
 _STAMP = "{footfall}:records:stamp"
 _REMEMBERED_SECONDS = 3
 _asking = Lock()
