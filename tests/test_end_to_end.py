@@ -78,3 +78,28 @@ def test_each_transport_gives_the_row_and_the_number(
         dashboard.goto(f"/sites/{site['id']}")
         expect(figure(dashboard, "Page views")).to_have_text("1")
         expect(dashboard.get_by_role("row", name="Guangdong 1 1")).to_be_visible()
+
+
+def test_a_blog_that_moved_from_tongji_and_busuanzi_counts_and_shows_each_view(
+    server, chromium, pages, owner
+):
+    site_id = server.add_site("localhost")
+    changed = {"data": {"public_counters": True}, "headers": {"X-Footfall-CSRF": "1"}}
+    assert owner.request.patch(f"/api/v1/sites/{site_id}", **changed).ok
+    pages.html = f"""<script async src="{server.url}/tracker.js?{site_id}"></script>
+        <script async src="{server.url}/counter.js" data-site="{site_id}"></script>
+        <body><span id="busuanzi_value_page_pv"></span>/<span id="busuanzi_value_site_uv"></span>"""
+
+    def published():
+        return owner.request.get(f"/counts?site={site_id}").json().get("site", {}).get("pageviews")
+
+    with chromium.new_context(user_agent=CHROME) as visitor:
+        page = visitor.new_page()
+        for views in (1, 2):
+            eventually(lambda views=views: published() == views - 1)
+            page.goto(f"http://localhost:{pages.server_port}/post")
+            expect(page.locator("body")).to_have_text(f"{views}/1")
+
+    with owner.new_page() as dashboard:
+        dashboard.goto(f"/sites/{site_id}/install")
+        expect(dashboard.get_by_text("The hits come from the server itself")).to_be_visible()

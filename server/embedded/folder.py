@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import sys
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,6 +24,8 @@ class Folder:
         self.running_lock = root / "locks" / f"{name}-running"
 
     def create(self) -> None:
+        if not self.root.exists():  # perhaps a command was run in the wrong place
+            print(f"Starting a new install in {self.root}", file=sys.stderr)
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         # A folder that others own or use keeps its mode. What goes into it is private in any case.
         if self.root.stat().st_uid == os.getuid() and not any(self.root.iterdir()):

@@ -80,6 +80,7 @@ def test_a_page_is_the_same_however_it_is_escaped(target):
         (line(ip="crawler.example.org"), "bad_address"),
         (line()[:-20] + b"\n", "unreadable"),
         (line("/" + r"\x16" * 5000)[:-140] + b"\n", "unreadable"),
+        (line(r"/a\xZZ"), "unreadable"),
         pytest.param(line("/" + "a" * 3 * LONGEST_LINE), "unreadable", id="overlong"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

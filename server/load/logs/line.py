@@ -15,7 +15,7 @@ from apachelogs import COMMON, parse_apache_timestamp  # type: ignore[import-unt
 from apachelogs.directives import PLAIN_DIRECTIVES, format2regex  # type: ignore[import-untyped]
 from apachelogs.util import FieldType, unescape  # type: ignore[import-untyped]
 
-_TEXT = r'[^"\\]*+(?:\\.[^"\\]*+)*+'
+_TEXT = r'[^"\\]*+(?:\\(?:[^x]|x[0-9a-fA-F]{2})[^"\\]*+)*+'
 _FIELDS = {"h": r"\S++", "l": r"\S++", "u": r".{1,256}?", "t": r"\[[^][]{25,26}\]", "r": _TEXT}
 _DIRECTIVES = {letter: (letter, FieldType(pattern, str)) for letter, pattern in _FIELDS.items()}
 _, _COMMON = format2regex(COMMON, PLAIN_DIRECTIVES | _DIRECTIVES)

@@ -76,9 +76,26 @@ export const reasons = () => ({
 /** @param {string} address Unless the site keeps whole addresses, only the network is known. */
 const network = (address) => address + (address.endsWith(".0") ? "/24" : address.endsWith("::") ? "/48" : "");
 
+/** @param {Health} health */
+const fromThisMachine = (health) => /^(127\.|::1?$)/.test(health.proxy_address ?? "");
+
+const LocalAdvice = () =>
+  html`<div class="notice stack">
+    <p>
+      <strong>${t("The hits come from the server itself. ", "数据来自服务器本机。")}</strong>
+      ${t(
+        "If you are trying Footfall out, nothing is wrong. If a proxy runs on the server, have it pass visitors' addresses on. In nginx:",
+        "如果只是在本机试用，无需处理。如果服务器上有反向代理，请让它转发访客的真实 IP。以 nginx 为例：",
+      )}
+    </p>
+    <${Snippet} text="proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;" />
+  </div>`;
+
 /** @param {{health: Health}} props */
 export const ProxyAdvice = ({ health }) =>
-  html`<div class="notice warn stack">
+  fromThisMachine(health)
+    ? html`<${LocalAdvice} />`
+    : html`<div class="notice warn stack">
     <p>
       <strong>${t("A proxy is hiding your visitors' addresses. ", "代理隐藏了访客的真实 IP。")}</strong>
       ${t(
@@ -86,7 +103,7 @@ export const ProxyAdvice = ({ health }) =>
         "地域和 IP 数因此不准确。请让代理发送 X-Forwarded-For，把它加入下面的设置并重启 Footfall。（如果只是在内网访问，可以忽略。）",
       )}
     </p>
-    <${Snippet} text="FOOTFALL_TRUSTED_PROXIES=${network(health.proxy_address ?? "")}" />
+    <${Snippet} text="FOOTFALL_TRUSTED_PROXIES=127.0.0.0/8,::1,${network(health.proxy_address ?? "")}" />
   </div>`;
 
 /** @param {{health: Health, site: import("../types.js").OwnedSite, changed: () => void}} props */
