@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..buffer import roster
 from ..install import Install
-from ..store.records import Records
+from ..store.records import Records, announce_change
 from ..store.retention import kept_days
 from . import archive, lanes, tables
 from .archive import Manifest
@@ -69,7 +69,7 @@ def restore(
                 pause.confirm()
                 _require_empty(install)
                 tables.swap_in(install, table)
-            Records(install, "restore", _Unfinished).delete("")  # any write makes servers read them anew
+            announce_change(redis)
             prepare()
     return manifest
 

@@ -55,9 +55,10 @@ def serve(
             loading.enter_context(supervised(child("loader", "loader")))
         if listener:
             url = settings.public_url.rstrip("/") or _url(listener)
-            say(f"Footfall is serving on {url}")
+            lines = [f"Footfall is serving on {url}"]
             if "web" in roles and (code := setup_code(install)):
-                say(f"Create the first account with this one-time link: {url}/setup#{code}")
+                lines.append(f"Create the first account with this one-time link: {url}/setup#{code}")
+            say("\n".join(lines))  # at once, for whoever waits for the first line
         else:
             say("Footfall is loading hits")
         stopping.wait()

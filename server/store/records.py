@@ -69,8 +69,12 @@ class Records(Generic[T]):
         self._client.raw_insert(
             "footfall_private.records", insert_block=row, fmt="JSONCompactEachRow", settings=INSERT_SETTINGS
         )
-        with suppress(RedisError):
-            self._redis.set(_STAMP, secrets.token_hex(8))
+        announce_change(self._redis)
+
+
+def announce_change(redis: Redis) -> None:
+    with suppress(RedisError):
+        redis.set(_STAMP, secrets.token_hex(8))
 
 
 @lru_cache(256)
