@@ -28,9 +28,7 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
         sent = load.traffic(site.id, REQUESTS)
         posts = load.save(load.posts(sent), folder / "posts")
 
-        ceiling = _ceiling(posts)
-        yield "empty Starlette route", f"{ceiling.rate:,.0f}/s, p99 {ceiling.p99_ms:.0f} ms"
-
+        before = _ceiling(posts)  # and after, since a shared machine's speed drifts
         probe = _Probe(server, install)
         with ThreadPoolExecutor(1) as thread:
             running = thread.submit(load.wrk, server.url, posts, seconds)
@@ -40,10 +38,12 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
                 backlogs.append(status(install.redis).backlog_hits)
         result = running.result()
         _drained(install)
+        after = _ceiling(posts)
+        yield "empty Starlette route, before and after", f"{before.rate:,.0f}/s, {after.rate:,.0f}/s"
         count = "SELECT count() FROM footfall.hits WHERE site = %s"
         stored = int(install.clickhouse.command(count, [site.id]))
         yield f"POST /hit for {seconds} s", f"{result.rate:,.0f}/s, p99 {result.p99_ms:.0f} ms"
-        yield "  of the empty route", f"{result.rate / ceiling.rate:.2f}"
+        yield "  of the empty route", f"{2 * result.rate / (before.rate + after.rate):.2f}"
         yield "  acknowledged, and stored", f"{result.requests:,} and {stored:,}"
         on_disk = int(install.clickhouse.command("SELECT sum(bytes_on_disk) FROM system.parts WHERE active"))
         yield "  bytes a hit, with summaries and two days of ids", f"{on_disk / stored:.1f}"
@@ -77,7 +77,7 @@ def _ceiling(requests: Path) -> load.Result:
     with subprocess.Popen(command, stderr=subprocess.PIPE) as empty:
         try:
             next(line for line in empty.stderr if b"Uvicorn running" in line)
-            return load.wrk(f"http://127.0.0.1:{port}", requests, 15)
+            return load.wrk(f"http://127.0.0.1:{port}", requests, 30)
         finally:
             empty.terminate()
 
