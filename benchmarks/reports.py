@@ -79,9 +79,8 @@ class Reader:
         for dimension in self._get("/api/v1/catalog").json()["dimensions"]:
             metrics = {"interface": "calls,p95", "goal": "conversions"}.get(dimension["name"], "visitors")
             url = f"{report}&by={dimension['name']}&metrics={metrics}&limit=100"
-            if (
-                answer := self._http.get(url)
-            ).is_success:  # not 30 days by the minute, nor the unnamed `prop:`
+            answer = self._http.get(url)
+            if answer.status_code != 400:  # not 30 days by the minute; one that hits its time limit counts
                 lists[dimension["name"]] = answer.elapsed.total_seconds()
         slowest = sorted(lists, key=lists.__getitem__, reverse=True)[:4]
         yield (
