@@ -88,9 +88,7 @@ class Loader:
             self._types[table] = client.create_insert_context(table, columns).column_types
         settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
         insert = client.create_insert_context(table, columns, None, self._types[table], settings=settings)
-        insert.req_block_size = (
-            SLICE_HITS  # ClickHouse would have to merge the dictionaries of smaller blocks
-        )
+        insert.req_block_size = SLICE_HITS  # smaller blocks have dictionaries that ClickHouse must merge
         client.insert(data=rows, context=insert)
         rows.clear()  # the context is a reference cycle, and would keep them until the next collection
 
