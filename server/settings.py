@@ -26,7 +26,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     geo_database: Annotated[str, Meta(description="A GeoIP2 City .mmdb to use instead of ours.")] = ""
     retention_days: Annotated[
         int,
-        Meta(ge=0, le=3650, description="Days for which hits are kept. Unset: as before, and 30 at first."),
+        Meta(ge=1, le=3650, description="Days for which hits are kept. Unset: as before, and 30 at first."),
     ] = 0
     buffer_mb: Annotated[int, Meta(ge=1, description="Backlog at which the collector answers 503.")] = 1024
     visits_mb: Annotated[int, Meta(ge=1, description="Most memory that the loader gives to open visits.")] = (
@@ -52,4 +52,5 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     def environment(self) -> dict[str, str]:
         """The variables that give a child process these settings."""
-        return {PREFIX + name.upper(): str(value) for name, value in msgspec.structs.asdict(self).items()}
+        given = msgspec.structs.asdict(self)
+        return {PREFIX + name.upper(): str(value or "") for name, value in given.items()}  # empty is unset

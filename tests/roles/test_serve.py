@@ -78,6 +78,7 @@ def test_the_roles_run_apart_and_a_collector_needs_no_clickhouse(tmp_path, setti
     [
         ({}, "in use"),
         ({"FOOTFALL_RETENTION_DAYS": "soon"}, "FOOTFALL_RETENTION_DAYS"),
+        ({"FOOTFALL_RETENTION_DAYS": "0"}, "FOOTFALL_RETENTION_DAYS"),
         ({"FOOTFALL_TRUSTED_PROXIES": "nginx"}, "FOOTFALL_TRUSTED_PROXIES"),
         ({"FOOTFALL_GEO_DATABASE": "none.mmdb"}, "none.mmdb"),
     ],
