@@ -8,6 +8,7 @@ from clickhouse_connect.driver import Client
 from msgspec.structs import replace
 from redis import Redis
 
+from .budget import Budget, budget
 from .buffer import roster
 from .buffer.connect import connect as connect_redis
 from .enrich.hosts import canonical_host
@@ -24,6 +25,10 @@ class Install:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+
+    @property
+    def budget(self) -> Budget:
+        return budget(self.settings)
 
     @cached_property
     def clickhouse(self) -> Client:

@@ -27,7 +27,7 @@ def routes(install: Install) -> list[Route]:
             return JSONResponse({"status": "buffer_away"}, 503)
         if not published:
             return JSONResponse({"status": "starting"}, 503)
-        if now.backlog_bytes >= install.settings.buffer_mb << 20:
+        if now.backlog_bytes >= install.budget.buffer:
             return JSONResponse({"status": "buffer_full"}, 503)
         state = "ok" if now.backlog_seconds < BEHIND_SECONDS else "behind"
         return JSONResponse({"status": state, "backlog_seconds": now.backlog_seconds})

@@ -28,15 +28,23 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         int,
         Meta(ge=1, le=3650, description="Days for which hits are kept. Unset: as before, and 30 at first."),
     ] = 0
-    buffer_mb: Annotated[int, Meta(ge=1, description="Backlog at which the collector answers 503.")] = 1024
-    visits_mb: Annotated[int, Meta(ge=1, description="Most memory that the loader gives to open visits.")] = (
-        1024
-    )
+    memory_mb: Annotated[
+        int,
+        Meta(ge=1, description="Memory for all processes together. Default: the machine's or container's."),
+    ] = 0
+    buffer_mb: Annotated[
+        int, Meta(ge=1, description="Backlog at which hits get 503. Default: a share of the memory.")
+    ] = 0
+    visits_mb: Annotated[
+        int, Meta(ge=1, description="A loader's cache of open visits. Default: a share of the memory.")
+    ] = 0
     hits_per_address_minute: Annotated[
         int, Meta(ge=1, description="Hits a minute that one worker takes from one public address.")
     ] = 30_000
     query_seconds: Annotated[int, Meta(ge=1, description="Time limit of one report query.")] = 30
-    query_memory_mb: Annotated[int, Meta(ge=64, description="Memory limit of one report query.")] = 2048
+    query_memory_mb: Annotated[
+        int, Meta(ge=64, description="Memory limit of one report query. Default: a share of the memory.")
+    ] = 0
 
     @classmethod
     def from_environment(cls) -> "Settings":

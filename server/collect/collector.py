@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 from redis import RedisError
 
+from ..budget import budget
 from ..buffer.connect import connect_async
 from ..buffer.writer import Writer
 from ..hit import Hit, Reason, Refusal, Refused
@@ -26,7 +27,7 @@ class Collector:
         self.proxies = Proxies(settings.trusted_proxies)
         self.throttle = Throttle(settings.hits_per_address_minute)
         self.gates = Gates(self.redis, Locator(settings.geo_database))
-        self.writer = Writer(self.redis, settings.buffer_mb << 20)
+        self.writer = Writer(self.redis, budget(settings).buffer)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -4,14 +4,15 @@ import sys
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 
+from ..budget import MB, Budget
 from .folder import Folder
 from .login import ANALYST, DATABASE, HOST, OWNER, Login
 
 
 class ClickHouse:
-    def __init__(self, folder: Folder, analyst_memory_mb: int) -> None:
+    def __init__(self, folder: Folder, budget: Budget) -> None:
         self.folder = folder
-        self._analyst_memory_mb = analyst_memory_mb
+        self._budget = budget
 
     def urls(self, login: Login) -> dict[str, str]:
         return {
@@ -21,7 +22,7 @@ class ClickHouse:
 
     def prepare(self, login: Login) -> list[str]:
         adapter = [sys.executable, "-Pm", f"{__package__}.adapter"]
-        return [*adapter, str(self.folder.login), str(self._analyst_memory_mb)]
+        return [*adapter, str(self.folder.login), str(self._budget.query // MB)]
 
     def is_ready(self, login: Login) -> bool:
         with closing(HTTPConnection(HOST, login.port, timeout=2)) as link:

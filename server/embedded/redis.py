@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..budget import MB, Budget
 from . import ServiceError
 from .folder import Folder, write_private
 from .login import HOST, Login
@@ -32,10 +33,9 @@ loglevel warning
 
 
 class Redis:
-    def __init__(self, folder: Folder, buffer_mb: int) -> None:
+    def __init__(self, folder: Folder, budget: Budget) -> None:
         self.folder = folder
-        # The collector bounds the backlog. The rest is for open visits and counters.
-        self._megabytes = 2 * buffer_mb + 1024
+        self._megabytes = budget.redis // MB
         self._next_try = 0.0
 
     def urls(self, login: Login) -> dict[str, str]:

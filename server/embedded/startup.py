@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..budget import budget
 from ..settings import Settings
 from . import ServiceError
 from .clickhouse import ClickHouse
@@ -19,9 +20,9 @@ def started(settings: Settings) -> Iterator[Settings]:
     root = Path(settings.data_dir).expanduser().absolute()
     wanted: list[ClickHouse | Redis] = []
     if not settings.clickhouse_url:  # the slower one first
-        wanted.append(ClickHouse(Folder(root, "clickhouse"), settings.query_memory_mb))
+        wanted.append(ClickHouse(Folder(root, "clickhouse"), budget(settings)))
     if not settings.redis_url:
-        wanted.append(Redis(Folder(root, "redis"), settings.buffer_mb))
+        wanted.append(Redis(Folder(root, "redis"), budget(settings)))
     urls: dict[str, str] = {}
     with ExitStack() as stack:
         try:

@@ -31,7 +31,7 @@ class Loader:
     def __init__(self, install: Install, name: lane.Lane = lane.LIVE) -> None:
         self.batches = Batches(install.redis, name)
         self._install = install
-        self._visits = OpenVisits(install.settings.visits_mb)
+        self._visits = OpenVisits(install.budget.visits >> 20)
         self._types: dict[str, Sequence[ClickHouseType]] = {}  # of each table's columns
         self._visits_at: Position | None = None  # the batch that `_visits` is ready for
 
@@ -74,7 +74,7 @@ class Loader:
         """Replay what other loaders, or this one in an earlier life, did to the open visits."""
         at, self._visits_at = self._visits_at, None
         if at is None or at.epoch != position.epoch or at.number > position.number:
-            self._visits, at = OpenVisits(self._install.settings.visits_mb), Position(position.epoch, 0)
+            self._visits, at = OpenVisits(self._install.budget.visits >> 20), Position(position.epoch, 0)
         if at != position:
             for number, record in self.batches.saved_visits(at.number, position.number):
                 self._visits.apply(number, Changes.unpack(record))

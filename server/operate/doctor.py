@@ -96,7 +96,7 @@ def _loader(install: Install) -> Said:
 def _backlog(install: Install) -> Said:
     now = status(install.redis)
     waiting = f"{now.backlog_hits:,.0f} hits wait"
-    if now.backlog_bytes >= install.settings.buffer_mb << 20:
+    if now.backlog_bytes >= install.budget.buffer:
         advice = "Get a loader going, or raise FOOTFALL_BUFFER_MB."
         yield "fault", f"{waiting}. The buffer is full, so new ones get 503. {advice}"
     elif now.backlog_hits and now.backlog_seconds >= BEHIND_SECONDS:

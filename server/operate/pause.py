@@ -78,4 +78,4 @@ class Pause:
 
     def _is_crowded(self) -> bool:
         waiting = int(self._redis.hget(LIVE.state, "bytes") or 0)
-        return waiting > FULLEST_BUFFER * (self._install.settings.buffer_mb << 20)
+        return waiting > FULLEST_BUFFER * self._install.budget.buffer

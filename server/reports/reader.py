@@ -30,13 +30,13 @@ _TURNS = {True: BoundedSemaphore(2), False: BoundedSemaphore(4)}
 _LIMITS = {
     159: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
     160: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
-    241: "needs more than {0.query_memory_mb} MB of memory (FOOTFALL_QUERY_MEMORY_MB)",
+    241: "needs more than {1} MB of memory (FOOTFALL_QUERY_MEMORY_MB)",
 }
 
 
 def fetch(install: Install, query: Query) -> Sequence[Row]:
     settings, turn = install.settings, _TURNS[query.reads_hits]
-    memory = settings.query_memory_mb * 2**20
+    memory = install.budget.query
     limits = QUERY_SETTINGS | {
         "max_execution_time": settings.query_seconds,
         "max_memory_usage": memory,
@@ -50,7 +50,7 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
     except DatabaseError as error:
         if error.code not in _LIMITS:
             raise
-        limit = _LIMITS[error.code].format(settings)
+        limit = _LIMITS[error.code].format(settings, memory >> 20)
         raise TooCostly(f"This report {limit}. Try a shorter period, or a filter.") from error
     finally:
         turn.release()

@@ -7,6 +7,7 @@ from contextlib import closing
 import clickhouse_connect
 import pytest
 
+from footfall.budget import budget
 from footfall.embedded.adapter.analyst import SECONDS
 
 SECRET = "open-sesame"
@@ -84,7 +85,7 @@ def test_the_login_stays_read_only_whatever_is_asked(ask):
 
 def test_time_and_memory_limits_stop_a_query(embedded, ask):
     limits = ask("SELECT getSetting('max_execution_time'), getSetting('max_memory_usage')").text
-    assert limits.split() == [str(SECONDS), str(embedded.query_memory_mb << 20)]
+    assert limits.split() == [str(SECONDS), str(budget(embedded).query)]
     assert code_of(ask("SELECT sum(number) FROM system.numbers", max_execution_time=0.1)) == "159"
     assert code_of(ask("SELECT groupArray(number) FROM system.numbers", max_memory_usage=10**7)) == "241"
 

@@ -15,6 +15,7 @@ import psutil
 import pytest
 from redis import Redis, RedisError
 
+from footfall.budget import budget
 from footfall.embedded import ServiceError, services
 from footfall.settings import Settings
 from footfall.store.client import INSERT_SETTINGS, connect
@@ -26,7 +27,9 @@ UNUSED = "http://unused.invalid"
 
 USER = """
 import signal, sys
+from footfall.budget import budget
 from footfall.embedded import services
+from footfall.budget import budget
 from footfall.settings import Settings
 signal.signal(signal.SIGINT, lambda *_: print("interrupted", flush=True))
 with services(Settings(data_dir=sys.argv[1])) as running:
@@ -192,7 +195,7 @@ def test_redis_syncs_every_write_and_never_evicts(embedded):
         configured = redis.config_get("*")
     wanted = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction", "save": ""}
     assert wanted.items() <= configured.items()
-    assert int(configured["maxmemory"]) > 2 * embedded.buffer_mb << 20
+    assert int(configured["maxmemory"]) > budget(embedded).buffer
 
 
 @pytest.fixture
