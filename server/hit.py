@@ -122,6 +122,7 @@ class Hit(Struct, array_like=True, gc=False):
     user_id: str = ""
     article: str = ""
     status: Short = 0
+    shard_key: Short = 0  # the same on all hits of a visit, and on a hit that is sent again
 
     @property
     def day(self) -> int:

@@ -1,118 +1,165 @@
 """How entries leave a lane: sealed as a batch, then released in one atomic step.
 
-A batch is always the head of the stream up to a sealed id. Whoever loads it, and however often, sees the same
-entries under the same token, which is what lets ClickHouse drop a repeat.
+A batch is the heads of some shards' streams, up to sealed ids. Whoever loads it, and however often, sees the
+same hits in the same order. Until it is released, no other batch is taken from those shards.
 """
 
+import heapq
+import logging
 import secrets
-import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NamedTuple
 
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 from redis import Redis
 
 from ..hit import Hit, Refusal
-from .lane import APPEND, LIVE, Lane, append_arguments
+from .lane import APPEND, Lane, append_call, decode
 
-BATCH_BYTES = 24 << 20  # about 70,000 hits
-_ENTRIES_A_READ = 100  # a long read would keep Redis from acknowledging hits
+log = logging.getLogger(__name__)
+
+_ENTRIES_A_READ = 64  # a long read would keep Redis from acknowledging hits
 
 PAUSE = "{footfall}:pause"  # while this key exists, no lane seals a new batch
-_PAUSE_POLL_SECONDS = 0.2
 
 
-class Position(NamedTuple):
-    epoch: str  # random; changes when Redis is emptied
-    number: int  # of batches released in this epoch
+class Seal(Struct, frozen=True):
+    epoch: str  # random; changes when Redis is emptied or restored
+    number: int  # larger than that of any earlier batch of its shards, in this epoch
+    shards: tuple[int, ...]
+    ends: dict[str, str]  # by stream: the id of the batch's last entry
+    owner: str  # the ClickHouse session that may store it
+    token: str  # names the batch in the tables
+    is_past: bool = False
+    format: int = 2
+
+    @property
+    def stream(self) -> str:
+        """Batches with the same name here are loaded one after another."""
+        return f"{self.epoch}:{self.shards[0]}"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Batch:
-    position: Position
-    last_id: str
-    entries: list[bytes]
+    hits: list[Hit] = field(default_factory=list)  # in the order of their times
+    refusals: Counter[Refusal] = field(default_factory=Counter)
+    unreadable: list[bytes] = field(default_factory=list)
+    bytes: int = 0
+    ends: dict[str, str] = field(default_factory=dict)
+    full: bool = False  # more may wait behind it
 
-    @property
-    def token(self) -> str:
-        return f"{self.position.epoch}:{self.position.number}:{self.last_id}"
+    def add(self, stream: str, id: str, fields: Mapping[Any, Any]) -> Sequence[Hit]:
+        encoded = fields.get(b"entry", b"")
+        self.bytes += len(encoded)
+        self.ends[stream] = id
+        try:
+            entry = decode(encoded)
+        except (ValueError, RecursionError):
+            log.error("An entry could not be read, and is set aside")
+            self.unreadable.append(encoded)
+            return ()
+        self.hits += entry.hits
+        for refusal, count in entry.refusals:
+            self.refusals[refusal] += count
+        return entry.hits
 
-    @property
-    def time(self) -> int:
-        """When its last entry was appended, by Redis' clock."""
-        return int(self.last_id.partition("-")[0]) // 1000
 
-    @property
-    def bytes(self) -> int:
-        return sum(map(len, self.entries))
+class State(NamedTuple):
+    epoch: str
+    number: int
+    seals: dict[int, Seal]  # by shard
+    released: dict[int, str]  # by shard: the token of its latest batch
+    paused: bool
 
 
 class Batches:
     def __init__(self, redis: Redis, lane: Lane) -> None:
         self.lane = lane
         self._redis: Any = redis  # the client's annotations do not tell its sync answers from its async ones
-        self._append, self._look, self._seal, self._release = map(
-            redis.register_script, (APPEND, _LOOK, _SEAL, _RELEASE)
+        self._append, self._begin, self._seal, self._release = map(
+            redis.register_script, (APPEND, _BEGIN, _SEAL, _RELEASE)
         )
 
     def append(
-        self, hits: Sequence[Hit], refusals: Mapping[Refusal, int], clock: int, limit_bytes: int
+        self, hits: Sequence[Hit], refusals: Mapping[Refusal, int], now: int, limit_bytes: int
     ) -> bool:
         """For senders without an event loop. False if the lane is full."""
-        return bool(self._append(self.lane, append_arguments(hits, refusals, clock, limit_bytes)))
+        return bool(self._append(*append_call(self.lane, hits, refusals, now, limit_bytes)))
 
-    def wait(self, seconds: float) -> None:
-        """Until the lane has an entry, or for this long."""
-        self._redis.xread({self.lane.stream: 0}, count=1, block=int(seconds * 1000))
+    def has_entries(self, wait_seconds: float = 0) -> bool:
+        streams = dict.fromkeys(self.lane.streams, 0)
+        return bool(self._redis.xread(streams, count=1, block=int(wait_seconds * 1000) or None))
 
-    def seal(self, *, despite_pause: bool = False) -> Batch | None:
-        """The sealed batch, else a newly sealed one; None when the lane is empty.
+    def state(self) -> State:
+        fields, paused = self._begin([self.lane.state, PAUSE], [secrets.token_hex(8)])
+        state = {name.decode(): value.decode() for name, value in zip(fields[::2], fields[1::2], strict=True)}
+        shards = range(self.lane.shards)
+        seals = {shard: sealed for shard in shards if (sealed := state.get(f"seal:{shard}"))}
+        return State(
+            state["epoch"],
+            int(state["number"]),
+            {shard: msgspec.json.decode(sealed, type=Seal) for shard, sealed in seals.items()},
+            {shard: state.get(f"released:{shard}", "") for shard in shards},
+            bool(paused),
+        )
 
-        In a pause the live lane seems empty, so that its loader goes on with its other duties. Other lanes
-        wait, since an import takes an empty lane to mean that its hits are stored.
-        """
-        keys = self.lane if despite_pause else (*self.lane, PAUSE)
-        while True:
-            if not (found := self._look(keys, [secrets.token_hex(8)])):
-                time.sleep(_PAUSE_POLL_SECONDS)
-                if self.lane == LIVE:
-                    return None
-                continue
-            epoch, number, sealed = found
-            entries, size, last_id = [], 0, ""
-            for last_id, fields in self.read(self.lane.stream, "-", sealed or "+"):  # noqa: B007
-                entries.append(fields.get(b"entry", b""))
-                size += len(entries[-1])
-                if size >= BATCH_BYTES and not sealed:
-                    break
-            if not (entries or sealed):
-                return None
-            position = Position(epoch.decode(), int(number))
-            last_id = sealed.decode() if sealed else last_id
-            # Checked after the read: had another loader released meanwhile, entries could be missing.
-            if self._seal(keys, [*position, last_id]):
-                return Batch(position, last_id, entries)
+    def head(self, streams: Iterable[str], is_full: Callable[[Batch, Sequence[Hit]], bool]) -> Batch:
+        """The oldest entries of these streams. `is_full` is given the batch and its latest hits."""
+        batch = Batch()
+        for stream, id, fields in self._merged(dict.fromkeys(streams, "+")):
+            if is_full(batch, batch.add(stream, id, fields)):
+                batch.full = True
+                break
+        batch.hits.sort(key=attrgetter("time"))
+        return batch
 
-    def release(
-        self, batch: Batch, visits: bytes, keep_from: int, aside: Sequence[bytes], totals: Mapping[str, float]
-    ) -> bool:
-        """Drop the batch, save what it did to the open visits, and add to the totals.
+    def sealed(self, seal: Seal) -> Batch:
+        """Whole only if the seal is still there afterwards."""
+        batch = Batch()
+        for entry in self._merged(seal.ends):
+            batch.add(*entry)
+        batch.hits.sort(key=attrgetter("time"))
+        return batch
 
-        `keep_from` is the oldest batch number whose visits are still open. False if another loader was first.
-        """
-        milliseconds, sequence = batch.last_id.split("-")
-        next_id = f"{milliseconds}-{int(sequence) + 1}"
-        counted = [part for total in totals.items() for part in total]
-        arguments = [*batch.position, next_id, batch.bytes, visits, keep_from, len(aside), *aside, *counted]
-        return bool(self._release(self.lane, arguments))
+    def seal(self, state: State, seal: Seal, *, despite_pause: bool = False) -> bool:
+        """False if the shards are not as they were in `state`, so that what was read since may be wrong."""
+        expected = [
+            part
+            for shard in seal.shards
+            for part in (shard, _encode(state.seals.get(shard)), state.released[shard])
+        ]
+        keys = [self.lane.state] if despite_pause else [self.lane.state, PAUSE]
+        return bool(self._seal(keys, [seal.epoch, seal.number, _encode(seal), *expected]))
 
-    def saved_visits(self, first: int, before: int) -> Iterator[tuple[int, bytes]]:
-        """What the batches with these numbers did to the open visits."""
-        for id, fields in self.read(self.lane.visits, f"{first}-1", f"{before}-0"):
-            yield int(id.partition("-")[0]), fields[b"visits"]
+    def take_over(self, state: State, seal: Seal, owner: str) -> Seal | None:
+        ours = replace(seal, owner=owner)
+        return ours if self.seal(state, ours, despite_pause=True) else None
 
-    def set_aside(self) -> Iterator[tuple[str, bytes]]:
-        return ((id, fields[b"entry"]) for id, fields in self.read(self.lane.aside, "-", "+"))
+    def release(self, seal: Seal, batch: Batch, aside: Sequence[bytes], totals: Mapping[str, float]) -> bool:
+        """Drop the batch, and add to the totals. False if another loader has taken it over."""
+        changes = {
+            "shards": list(map(str, seal.shards)),
+            "next_ids": [_next_id(id) for id in seal.ends.values()],
+            "bytes": str(-batch.bytes),
+            "past_bytes": str(-batch.bytes * seal.is_past),
+            "totals": {name: str(total) for name, total in totals.items()},
+        }
+        keys = [self.lane.state, self.lane.aside, *seal.ends]
+        return bool(self._release(keys, [_encode(seal), seal.token, msgspec.json.encode(changes), *aside]))
+
+    def report(self, failure: str) -> None:
+        """Say why loading fails, for `doctor`. The next release clears it."""
+        self._redis.eval(_REPORT, 1, self.lane.state, failure)
+
+    def forget_visits(self) -> None:
+        """Make every loader empty its cache of open visits. Call it in a pause."""
+        marks = {f"released:{shard}": secrets.token_hex(8) for shard in range(self.lane.shards)}
+        self._redis.hset(self.lane.state, mapping=marks)
 
     def read(self, stream: str, first: str, last: str) -> Iterator[tuple[str, dict[bytes, bytes]]]:
         while page := self._redis.xrange(stream, first, last, _ENTRIES_A_READ):
@@ -121,40 +168,68 @@ class Batches:
                 return
             first = "(" + page[-1][0].decode()
 
+    def _merged(self, ends: Mapping[str, str]) -> Iterator[tuple[str, str, dict[bytes, bytes]]]:
+        """In the order of their arrival, and always in the same."""
 
-# KEYS are a lane's, then perhaps PAUSE. Only scripts marked allow-oom can drain a Redis at its memory limit.
-_UNLESS_PAUSED = """
-if KEYS[5] and redis.call('EXISTS', KEYS[5]) == 1 and redis.call('HEXISTS', KEYS[2], 'seal') == 0 then
-  return false
-end"""
+        def entries(stream: str) -> Iterator[tuple[str, str, dict[bytes, bytes]]]:
+            return ((stream, id, fields) for id, fields in self.read(stream, "-", ends[stream]))
 
-_LOOK = f"""#!lua flags=allow-oom{_UNLESS_PAUSED}
-if redis.call('HSETNX', KEYS[2], 'epoch', ARGV[1]) == 1 then
-  redis.call('HSET', KEYS[2], 'number', 0)
-  redis.call('DEL', KEYS[3])
+        return heapq.merge(*map(entries, sorted(ends)), key=lambda entry: milliseconds(entry[1]))
+
+
+def milliseconds(id: str) -> int:
+    """When a stream's entry was added, by Redis' clock."""
+    return int(id.partition("-")[0])
+
+
+def _next_id(id: str) -> str:
+    return f"{milliseconds(id)}-{int(id.partition('-')[2]) + 1}"
+
+
+def _encode(seal: Seal | None) -> bytes:
+    return msgspec.json.encode(seal) if seal else b""
+
+
+# Only scripts marked allow-oom can drain a Redis at its memory limit.
+_BEGIN = """#!lua flags=allow-oom
+if redis.call('HSETNX', KEYS[1], 'epoch', ARGV[1]) == 1 then redis.call('HSET', KEYS[1], 'number', 0) end
+return {redis.call('HGETALL', KEYS[1]), redis.call('EXISTS', KEYS[2])}
+"""
+
+_SEAL = """#!lua flags=allow-oom
+if KEYS[2] and redis.call('EXISTS', KEYS[2]) == 1 then return false end
+local state = redis.call('HMGET', KEYS[1], 'epoch', 'number')
+if state[1] ~= ARGV[1] then return false end
+for i = 4, #ARGV, 3 do
+  local shard = redis.call('HMGET', KEYS[1], 'seal:' .. ARGV[i], 'released:' .. ARGV[i])
+  if (shard[1] or '') ~= ARGV[i + 1] or (shard[2] or '') ~= ARGV[i + 2] then return false end
 end
-return redis.call('HMGET', KEYS[2], 'epoch', 'number', 'seal')
-"""
-
-_AT_POSITION = """#!lua flags=allow-oom
-local position = redis.call('HMGET', KEYS[2], 'epoch', 'number')
-if position[1] ~= ARGV[1] or position[2] ~= ARGV[2] then return false end
-"""
-
-_SEAL = f"""{_AT_POSITION}{_UNLESS_PAUSED}
-redis.call('HSETNX', KEYS[2], 'seal', ARGV[3])
-return redis.call('HGET', KEYS[2], 'seal') == ARGV[3]
-"""
-
-_RELEASE = f"""{_AT_POSITION}
-redis.call('XADD', KEYS[3], 'MINID', ARGV[6], ARGV[2] .. '-1', 'visits', ARGV[5])
-redis.call('XTRIM', KEYS[1], 'MINID', ARGV[3])
-redis.call('HINCRBY', KEYS[2], 'bytes', 0 - ARGV[4])
-if redis.call('XLEN', KEYS[1]) == 0 then redis.call('HSET', KEYS[2], 'bytes', 0) end
-local last_aside = 7 + ARGV[7]
-for i = 8, last_aside do redis.call('XADD', KEYS[4], '*', 'entry', ARGV[i]) end
-for i = last_aside + 1, #ARGV, 2 do redis.call('HINCRBYFLOAT', KEYS[2], ARGV[i], ARGV[i + 1]) end
-redis.call('HSET', KEYS[2], 'number', ARGV[2] + 1) -- Redis may replay a script that a power cut tore
-redis.call('HDEL', KEYS[2], 'seal')
+local fields = {'number', string.format('%d', math.max(state[2], ARGV[2]))}
+for i = 4, #ARGV, 3 do
+  fields[#fields + 1] = 'seal:' .. ARGV[i]
+  fields[#fields + 1] = ARGV[3]
+end
+redis.call('HSET', KEYS[1], unpack(fields))
 return true
+"""
+
+_RELEASE = """#!lua flags=allow-oom
+local changes = cjson.decode(ARGV[3])
+if redis.call('HGET', KEYS[1], 'seal:' .. changes.shards[1]) ~= ARGV[1] then return false end
+for i = 4, #ARGV do redis.call('XADD', KEYS[2], '*', 'entry', ARGV[i]) end
+for i, id in ipairs(changes.next_ids) do redis.call('XTRIM', KEYS[i + 2], 'MINID', id) end
+for _, name in ipairs({'bytes', 'past_bytes'}) do
+  if redis.call('HINCRBY', KEYS[1], name, changes[name]) < 0 then redis.call('HSET', KEYS[1], name, 0) end
+end
+for name, total in pairs(changes.totals) do redis.call('HINCRBYFLOAT', KEYS[1], name, total) end
+redis.call('HDEL', KEYS[1], 'failure')
+for _, shard in ipairs(changes.shards) do
+  redis.call('HSET', KEYS[1], 'released:' .. shard, ARGV[2])
+  redis.call('HDEL', KEYS[1], 'seal:' .. shard)
+end
+return true
+"""
+
+_REPORT = """#!lua flags=allow-oom
+if redis.call('HGET', KEYS[1], 'failure') ~= ARGV[1] then redis.call('HSET', KEYS[1], 'failure', ARGV[1]) end
 """

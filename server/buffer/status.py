@@ -5,6 +5,7 @@ from typing import Any
 
 from redis import Redis
 
+from .batches import milliseconds
 from .lane import LIVE
 
 
@@ -19,13 +20,14 @@ class Status:
     batches: float
     insert_seconds: float
     set_aside: int
+    failure: str  # why a loader's latest try failed; empty once a batch is stored
 
 
 def status(redis: Redis) -> Status:
     pipeline: Any = redis.pipeline(transaction=False)
-    state, oldest, set_aside, (now, _) = (
-        pipeline.hgetall(LIVE.state).xrange(LIVE.stream, count=1).xlen(LIVE.aside).time().execute()
-    )
+    pipeline.hgetall(LIVE.state).xlen(LIVE.aside).time().xread(dict.fromkeys(LIVE.streams, 0), count=1)
+    state, set_aside, (now, _), heads = pipeline.execute()
+    oldest = min((milliseconds(entries[0][0].decode()) // 1000 for _, entries in heads), default=now)
 
     def total(name: str) -> float:
         return float(state.get(name.encode(), 0))
@@ -35,10 +37,11 @@ def status(redis: Redis) -> Status:
         accepted=total("accepted"),
         stored=total("stored"),
         refused={key.removeprefix(prefix).decode(): float(n) for key, n in state.items() if prefix in key},
-        backlog_hits=max(total("accepted") - total("released"), 0) if oldest else 0,
+        backlog_hits=max(total("accepted") - total("released"), 0) if total("bytes") else 0,
         backlog_bytes=total("bytes"),
-        backlog_seconds=max(now - int(oldest[0][0].partition(b"-")[0]) // 1000, 0) if oldest else 0,
+        backlog_seconds=max(now - oldest, 0),
         batches=total("batches"),
         insert_seconds=total("insert_seconds"),
         set_aside=set_aside,
+        failure=state.get(b"failure", b"").decode(),
     )

@@ -11,7 +11,7 @@ from redis import OutOfMemoryError, RedisError
 from redis.asyncio import Redis
 
 from ..hit import Hit, Reason, Refusal
-from .lane import APPEND, LIVE, append_arguments
+from .lane import APPEND, LIVE, append_call
 
 log = logging.getLogger(__name__)
 
@@ -90,8 +90,8 @@ class Writer:
         self._writing = None
 
     async def _send(self, hits: Sequence[Hit], refusals: Counter[Refusal]) -> Reason | None:
-        arguments = append_arguments(hits, refusals, int(time.time()), self._limit_bytes)
+        call = append_call(LIVE, hits, refusals, int(time.time()), self._limit_bytes)
         try:
-            return None if await self._append(LIVE, arguments) else Reason.BUFFER_FULL
+            return None if await self._append(*call) else Reason.BUFFER_FULL
         except RedisError as error:
             return self.lost(error)

@@ -7,6 +7,7 @@ from datetime import datetime
 from fnmatch import translate
 from functools import lru_cache
 from hashlib import blake2b
+from zlib import crc32
 from zoneinfo import ZoneInfo
 
 from msgspec import Struct
@@ -24,6 +25,7 @@ from .wire import MAX_AGE_SECONDS, Beacon, Props
 MAX_TEXT = 300
 MAX_NAME = 120
 MAX_USER_AGENT = 512
+SHARD_KEYS = 120  # any likely number of shards divides it
 
 _SCREEN = re.compile(r"\d{1,5}x\d{1,5}", re.ASCII)
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?\b", re.ASCII | re.IGNORECASE)
@@ -125,11 +127,14 @@ class Gate:
             hit.receipt_minute = hit.time // 60
         if beacon.visitor not in (None, "") and not self.site.cookieless:
             hit.visitor = self.hash(f"visitor{beacon.visitor}".encode())
+            hit.shard_key = hit.visitor % SHARD_KEYS
             hit.visit_number = beacon.visits or 1
             hit.is_new = not beacon.since or self.day(max(hit.time - beacon.since, 86400)) == hit.day
             return
         day, seconds = divmod(hit.time + hit.utc_offset, 86400)
         hit.visitor = self._anonymous(sender, day)
+        # Unlike that hash, the user agent stays the same at midnight and on another network.
+        hit.shard_key = crc32((sender.user_agent or "").encode()) % SHARD_KEYS
         if seconds <= IDLE_SECONDS:
             hit.former_visitor = self._anonymous(sender, day - 1)
 

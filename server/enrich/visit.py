@@ -1,5 +1,7 @@
 """Places each hit in its visit, so that every visit metric is a plain sum over rows that never change."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from ..hit import IDLE_SECONDS, Browser, Hit, Place, Source
@@ -9,7 +11,7 @@ ACTIONS = frozenset({"pageview", "event", "order"})  # the types that begin a vi
 
 
 class Visit(Struct, array_like=True, gc=False):
-    """Redis stores it as an array: a new field goes last, with a default."""
+    """It is stored as an array: a new field goes last, with a default."""
 
     id: int
     visitor: int
@@ -29,9 +31,20 @@ class Visit(Struct, array_like=True, gc=False):
     seconds: int = 0
 
 
+def order(visit: Visit) -> tuple[int, int]:
+    return visit.start, visit.id
+
+
+def open_at(visits: Sequence[Visit], time: int) -> Visit | None:
+    """Of one visitor's visits, in order, the one that a hit at this time may belong to."""
+    for visit in reversed(visits):
+        if visit.start - IDLE_SECONDS <= time:
+            return visit if time <= visit.last + IDLE_SECONDS else None
+    return None
+
+
 def continues(visit: Visit, hit: Hit) -> bool:
-    if not visit.start - IDLE_SECONDS <= hit.time <= visit.last + IDLE_SECONDS:
-        return False
+    """False if the hit is a new arrival from elsewhere."""
     came, began = hit.source, visit.source
     if hit.type != "pageview" or hit.reload or came.channel == "direct":
         return True

@@ -1,117 +1,191 @@
-"""Loads one sealed batch at a time. Any step may be cut short or run twice; only `release` moves on."""
+"""Loads one sealed batch at a time. Any step may be cut short, and another loader may take the batch over."""
 
-import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from operator import attrgetter
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
-from clickhouse_connect.datatypes.base import ClickHouseType
-from msgspec.structs import astuple
+from clickhouse_connect.driver.exceptions import DatabaseError
 
-from ..buffer import lane
-from ..buffer.batches import Batch, Batches, Position
-from ..hit import Hit, Refusal
+from ..buffer.batches import Batch, Batches, Seal, State, milliseconds
+from ..buffer.lane import ENTRY_DAYS, KINDS, LIVE, Entry, Kind, Lane, encode
+from ..buffer.leases import Leases
+from ..hit import Hit
 from ..install import Install
-from ..store.client import INSERT_SETTINGS
-from . import receipts
-from .open_visits import Changes, OpenVisits
-from .rows import COLUMNS, Rows
+from ..store.client import catch_up
+from ..store.session import NOT_FOUND, Session, close_session
+from . import open_visits, receipts, refusals, upgrade
+from .inserts import HITS, REFUSALS, Inserts, expired_before
+from .open_visits import OpenVisits
+from .rows import Rows
 
-log = logging.getLogger(__name__)
+PAST_BYTES = 2 << 20
 
-HITS = "footfall.hits"
-# Each slice of a batch has a token of its own, so a sealed batch must be cut the same way after an upgrade.
-SLICE_HITS = 16_000
+_POLL_SECONDS = 0.05
+_SHARING = "service"
+_TABLES = (HITS, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE)
 
 
 class Loader:
-    def __init__(self, install: Install, name: lane.Lane = lane.LIVE) -> None:
-        self.batches = Batches(install.redis, name)
-        self._install = install
-        self._visits = OpenVisits(install.budget.visits >> 20)
-        self._types: dict[str, Sequence[ClickHouseType]] = {}  # of each table's columns
-        self._visits_at: Position | None = None  # the batch that `_visits` is ready for
+    """One that `shares` leaves the other running loaders their part of the shards."""
+
+    def __init__(self, install: Install, lane: Lane = LIVE, *, shares: bool = False) -> None:
+        self.batches = Batches(install.redis, lane)
+        self._install, self._lane, self._shares = install, lane, shares
+        self._leases = Leases(install.redis, lane)
+        self._session: Session | None = None
+        self._visits: OpenVisits | None = None
+        self._released: dict[int, str] = {}  # the batch of each shard after which `_visits` is right
 
     def drain(self) -> None:
-        while batch := self.batches.seal():
-            self.load(batch)
+        """Until the lane is empty or paused."""
+        while self.load_round() or self._has_work():
+            pass
 
-    def load(self, batch: Batch) -> list[Hit]:
-        """Store and release the batch. Returns the hits that it held."""
-        clock, hits, refusals, aside = _unpack(batch)
-        hits.sort(key=attrgetter("time"))
-        self._catch_up(batch.position)
-        deleted = self._install.sites.deleted()
-        rows = Rows(self._visits, receipts.already_loaded(self._install.clickhouse, hits, batch.token))
+    def finish_sealed(self) -> list[Batch]:
+        """Until no batch is half stored. Call it in a pause. Returns those that it had to store itself."""
+        loaded = []
+        while self.batches.state().seals:
+            loaded += self.load_round(seals_new=False)
+            time.sleep(_POLL_SECONDS)
+        return loaded
 
-        began = time.monotonic()
-        with ThreadPoolExecutor(2) as threads:  # ClickHouse takes one slice while the next is made
-            inserts = []
-            for at in range(0, len(hits), SLICE_HITS):
-                made = rows.make(hit for hit in hits[at : at + SLICE_HITS] if hit.site not in deleted)
-                inserts.append(threads.submit(self._insert, f"{batch.token}:{at}", HITS, COLUMNS, made))
-            kept = receipts.rows(rows.receipted, batch.token, batch.time // 86400)
-            changes = Changes.of(clock, rows.visits)
-        for insert in inserts:
-            insert.result()
-        self._insert(batch.token, receipts.TABLE, receipts.COLUMNS, kept)
-        refusals += rows.dropped
-        counts = [(*astuple(key), count) for key, count in refusals.items() if key.site not in deleted]
-        self._insert(batch.token, "footfall.refusals", (*Refusal.__struct_fields__, "hits"), counts)
-
-        totals = {"released": len(hits), "stored": rows.count, "insert_seconds": time.monotonic() - began}
-        by_reason = Counter[str](batches=1)
-        for refusal, count in refusals.items():
-            by_reason[f"refused:{refusal.reason}"] += count
-        aside += [lane.encode(lane.Entry(clock, [hit])) for hit in rows.failed]
-        self._release(batch, changes, aside, totals | by_reason)
-        return hits
-
-    def _catch_up(self, position: Position) -> None:
-        """Replay what other loaders, or this one in an earlier life, did to the open visits."""
-        at, self._visits_at = self._visits_at, None
-        if at is None or at.epoch != position.epoch or at.number > position.number:
-            self._visits, at = OpenVisits(self._install.budget.visits >> 20), Position(position.epoch, 0)
-        if at != position:
-            for number, record in self.batches.saved_visits(at.number, position.number):
-                self._visits.apply(number, Changes.unpack(record))
-        self._visits_at = position
-
-    def _insert(self, token: str, table: str, columns: Sequence[str], rows: list[Any]) -> None:
-        if not rows:
-            return
-        client = self._install.clickhouse
-        if table not in self._types:
-            self._types[table] = client.create_insert_context(table, columns).column_types
-        settings = {**INSERT_SETTINGS, "insert_deduplication_token": token}
-        insert = client.create_insert_context(table, columns, None, self._types[table], settings=settings)
-        insert.req_block_size = SLICE_HITS  # smaller blocks have dictionaries that ClickHouse must merge
-        client.insert(data=rows, context=insert)
-        rows.clear()  # the context is a reference cycle, and would keep them until the next collection
-
-    def _release(self, batch: Batch, changes: Changes, aside: list[bytes], totals: dict[str, float]) -> None:
-        epoch, number = batch.position
-        keep_from = min(self._visits.oldest_batch, number)
-        if self.batches.release(batch, changes.pack(), keep_from, aside, totals):
-            self._visits.apply(number, changes)
-            self._visits_at = Position(epoch, number + 1)
-
-
-def _unpack(batch: Batch) -> tuple[int, list[Hit], Counter[Refusal], list[bytes]]:
-    hits: list[Hit] = []
-    clock, refusals, aside = batch.time, Counter[Refusal](), []
-    for encoded in batch.entries:
+    def load_round(self, *, seals_new: bool = True, despite_pause: bool = False) -> list[Batch]:
+        """Store what others abandoned, then a batch of past hits, then one of live hits."""
+        loaded: list[Batch | None] = []
         try:
-            entry = lane.decode(encoded)
-        except (ValueError, RecursionError):
-            log.error("An entry could not be read, and is set aside")
-            aside.append(encoded)
-            continue
-        clock = entry.clock
-        hits += entry.hits
-        for refusal, count in entry.refusals:
-            refusals[refusal] += count
-    return clock, hits, refusals, aside
+            session = self._session = self._session or self._begin_session()
+            holders = self._leases.renew(session.id)
+            with self._leases.kept(session.id):
+                old_format = upgrade.prepare(self._install, self.batches)
+                for seal in {seal.token: seal for seal in self.batches.state().seals.values()}.values():
+                    if seal.owner == session.id or seal.owner not in holders:
+                        loaded.append(self._take_over(session, seal))
+                if seals_new and old_format:
+                    loaded.append(self._load_new(session, range(self._lane.shards), None, despite_pause))
+                elif seals_new:
+                    shards = self._share(session, holders)
+                    loaded += [self._load_new(session, shards, kind, despite_pause) for kind in KINDS]
+        except BaseException as error:
+            self.leave()
+            if not (isinstance(error, DatabaseError) and error.code == NOT_FOUND):  # else it was taken over
+                raise
+        return [batch for batch in loaded if batch]
+
+    def leave(self) -> None:
+        """Let others have its shards, and any batch that it has not finished, at once."""
+        if session := self._session:
+            self._session, self._visits = None, None
+            self._leases.give_up(session.id)
+
+    def _has_work(self) -> bool:
+        """After a round that stored nothing, because other loaders had the shards."""
+        state = self.batches.state()
+        if state.seals:
+            time.sleep(_POLL_SECONDS)
+        return bool(state.seals) or (not state.paused and self.batches.has_entries())
+
+    def _begin_session(self) -> Session:
+        return Session(self._install.clickhouse, _SHARING if self._shares else "command")
+
+    def _share(self, session: Session, holders: Sequence[str]) -> range:
+        if not self._shares:
+            return range(self._lane.shards)
+        loaders = [holder for holder in holders if holder.startswith(_SHARING)]
+        return range(loaders.index(session.id), self._lane.shards, len(loaders))
+
+    def _take_over(self, session: Session, seal: Seal) -> Batch | None:
+        state = self.batches.state()
+        if seal not in state.seals.values():
+            return None
+        if seal.owner != session.id and not close_session(self._install.clickhouse, seal.owner):
+            return None
+        batch = self.batches.sealed(seal)
+        ours = self.batches.take_over(state, seal, session.id)
+        return self._load(session, state, ours, batch, in_doubt=True) if ours else None
+
+    def _load_new(
+        self, session: Session, wanted: Collection[int], kind: Kind | None, despite_pause: bool
+    ) -> Batch | None:
+        state, lane = self.batches.state(), self._lane
+        shards = tuple(shard for shard in wanted if shard not in state.seals)
+        if (state.paused and not despite_pause) or not shards or (kind is None and state.seals):
+            return None
+        streams = [lane.stream(kind, shard) for shard in shards] if kind else [lane.key(upgrade.STREAM)]
+        batch = self.batches.head(streams, self._limit(kind))
+        if not batch.ends:
+            return None
+        number = state.number + 1
+        token = f"{state.epoch}:{number}:{shards[0]}"
+        seal = Seal(state.epoch, number, shards, batch.ends, session.id, token, is_past=kind == "past")
+        if not self.batches.seal(state, seal, despite_pause=despite_pause):
+            return None
+        return self._load(session, state, seal, batch, in_doubt=False)
+
+    def _limit(self, kind: Kind | None) -> Callable[[Batch, Sequence[Hit]], bool]:
+        """Live hits wait while past ones load, so a batch of those is small, and makes few parts."""
+        budget, parts, expired = self._install.budget, set[int](), 0
+
+        def is_full(batch: Batch, added: Sequence[Hit]) -> bool:
+            nonlocal expired
+            if kind != "past":
+                return batch.bytes >= budget.batch
+            expired = expired or expired_before(self._install)
+            parts.update(hit.time // (86400 if hit.time >= expired else 30 * 86400) for hit in added)
+            return batch.bytes >= min(budget.batch, PAST_BYTES) or len(parts) >= ENTRY_DAYS
+
+        return is_full
+
+    def _load(self, session: Session, state: State, seal: Seal, batch: Batch, in_doubt: bool) -> Batch | None:
+        began, install, hits = time.monotonic(), self._install, batch.hits
+        inserts = (upgrade.TokenInserts if seal.format == 1 else Inserts)(install, session, seal, hits)
+        if in_doubt:
+            catch_up(install.clickhouse, _TABLES if install.settings.clickhouse_cluster else ())
+            inserts.look()
+        visits = self._open_visits(state, seal)
+        deleted, loaded = (
+            install.sites.deleted(),
+            receipts.already_loaded(install.clickhouse, hits, seal.token),
+        )
+        rows = Rows(visits.find(hits, seal.token), loaded, deleted)
+
+        with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one slice while the next is made
+            inserting: Future[None] | None = None
+            for start in range(0, len(hits), inserts.slice_hits):
+                made = rows.make(hits[start : start + inserts.slice_hits])
+                if inserting:
+                    inserting.result()
+                inserting = thread.submit(inserts.add_hits, made, start)
+            kept = receipts.rows(rows.receipted, seal.token, _day(seal))
+            changed = visits.rows(rows.changed.values(), seal.token)
+            if inserting:
+                inserting.result()
+        inserts.add(receipts.TABLE, receipts.COLUMNS, kept)
+        inserts.add(open_visits.TABLE, open_visits.COLUMNS, changed)
+        refused = batch.refusals + rows.dropped
+        counted = {refusal: count for refusal, count in refused.items() if refusal.site not in deleted}
+        inserts.add_refusals(refusals.bounded(install.clickhouse, counted))
+
+        totals = Counter[str](batches=1, released=len(hits), stored=rows.count)
+        for refusal, count in refused.items():
+            totals[f"refused:{refusal.reason}"] += count
+        aside = batch.unreadable + [encode(Entry(hit.time, [hit])) for hit in rows.failed]
+        if not self.batches.release(
+            seal, batch, aside, {**totals, "insert_seconds": time.monotonic() - began}
+        ):
+            return None
+        if hits:
+            visits.remember(rows.visits, hits[-1].time)
+        self._released |= dict.fromkeys(seal.shards, seal.token)
+        return batch
+
+    def _open_visits(self, state: State, seal: Seal) -> OpenVisits:
+        changed = any(self._released.get(shard) != state.released[shard] for shard in seal.shards)
+        if changed or self._visits is None:
+            self._visits, self._released = OpenVisits(self._install, self._lane), {}
+        return self._visits
+
+
+def _day(seal: Seal) -> int:
+    """When its last entry came."""
+    return max(map(milliseconds, seal.ends.values())) // 86400_000

@@ -1,72 +1,122 @@
-"""The open visits: held in the loader's memory, and saved in Redis as one record of changes a batch.
+"""The open visits. ClickHouse has them all, and the loader keeps as many as fit in a cache."""
 
-Any loader rebuilds the same memory by replaying the records, and a batch costs Redis a single command.
-"""
-
-from collections import deque
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-import lz4.frame  # type: ignore[import-untyped]
 import msgspec
 
-from ..enrich.visit import Visit
-from ..hit import IDLE_SECONDS
+from ..buffer.lane import LIVE, Lane
+from ..enrich.visit import Visit, order
+from ..hit import IDLE_SECONDS, Hit
+from ..install import Install
+from ..store.client import integers, select
 
-_SPAN_SECONDS = 600
-_ENTRY_BYTES = 100  # what Python needs to hold a visit, beside the visit
+TABLE = "footfall_private.open_visits"
+COLUMNS = ("site", "lane", "key", "visitor", "start", "last", "id", "version", "state", "batch", "expires")
+
+LIVE_DAYS = 2
+IMPORT_DAYS = 8  # next week's log can still continue the visits that this one left open
+
+_ENTRY_BYTES = 140  # what Python needs to hold a visit, beside the visit
+_GENERATION_SECONDS = 600
 _encode = msgspec.msgpack.Encoder().encode
-_decode_visit = msgspec.msgpack.Decoder(Visit).decode
+decode = msgspec.msgpack.Decoder(Visit).decode
 
-
-class Changes(msgspec.Struct, array_like=True):
-    clock: int
-    visits: dict[int, bytes]  # by visitor; encoded, they take a third of the memory
-
-    @classmethod
-    def of(cls, clock: int, visits: dict[int, Visit]) -> "Changes":
-        return cls(clock, {visitor: _encode(visit) for visitor, visit in visits.items()})
-
-    @classmethod
-    def unpack(cls, record: bytes) -> "Changes":
-        return msgspec.msgpack.decode(lz4.frame.decompress(record), type=cls)
-
-    def pack(self) -> bytes:
-        return bytes(lz4.frame.compress(_encode(self)))
+Visits = dict[int, list[Visit]]  # by visitor, each one's in the order in which they began
 
 
 @dataclass
 class _Generation:
-    """The visits changed in one span of the clock. Old ones are forgotten a generation at a time."""
+    """Visits that changed at about the same time. They leave the cache together."""
 
-    span: int
-    first_batch: int
-    weight: int = 0  # the bytes of its changes
-    visits: dict[int, bytes] = field(default_factory=dict)
+    first: int  # the times of their hits
+    last: int = 0
+    size: int = 0
+    visits: dict[int, bytes] = field(default_factory=dict)  # encoded, they take a third of the memory
 
 
 class OpenVisits:
-    def __init__(self, megabytes: int) -> None:
-        self._budget = megabytes << 20
-        self._generations = deque[_Generation]()  # newest first
+    """Make a new one whenever another loader has had one of the shards."""
 
-    @property
-    def oldest_batch(self) -> int:
-        return self._generations[-1].first_batch if self._generations else 0
+    def __init__(self, install: Install, lane: Lane) -> None:
+        self._install, self._lane = install, lane
+        self._generations = deque[_Generation]()  # newest first; each visitor's latest visit only
+        self._now = 0  # as far as the hits have come
+        # A visitor who is not in the cache has no hit from this time on.
+        sql = f"SELECT last FROM {TABLE} WHERE lane = %s ORDER BY last DESC LIMIT 1"
+        found = select(install.clickhouse, sql, [lane.name])
+        self._complete_from: int = found[0][0] + 1 if found else 0
 
-    def get(self, visitor: int) -> Visit | None:
+    def find(self, hits: Sequence[Hit], token: str) -> Visits:
+        """The visits that these hits may continue, as they were before the batch with this token."""
+        visits: Visits = defaultdict(list)
+        missing: set[int] = set()
+        earliest = {hit.former_visitor: hit.time for hit in reversed(hits) if hit.former_visitor}
+        earliest |= {hit.visitor: hit.time for hit in reversed(hits)}
+        for visitor, when in earliest.items():
+            if cached := self._cached(visitor):
+                visits[visitor] = [latest := decode(cached)]
+                if when < latest.start - IDLE_SECONDS:
+                    missing.add(visitor)
+            elif when - IDLE_SECONDS < self._complete_from:
+                missing.add(visitor)
+        if missing:
+            since = min(earliest[visitor] for visitor in missing)
+            for visitor, visit in self._stored(missing, since, hits[-1].time, token):
+                if all(visit.id != known.id for known in visits[visitor]):
+                    visits[visitor].append(visit)
+            for visitor in missing:
+                visits[visitor].sort(key=order)
+        return visits
+
+    def rows(self, changed: Iterable[tuple[str, int, Visit]], token: str) -> list[tuple[Any, ...]]:
+        """For TABLE, from each visit with its site and its visitor."""
+        lane = self._lane.name
+        expires = int(time.time()) // 86400 + (LIVE_DAYS if self._lane == LIVE else IMPORT_DAYS)
+        rows = []
+        for site, key, visit in changed:
+            version = visit.actions + visit.seconds + visit.last  # any change raises one of them
+            found_by = (site, lane, key, visit.visitor, visit.start, visit.last, visit.id)
+            rows.append((*found_by, version, _encode(visit), token, expires))
+        return rows
+
+    def remember(self, visits: Mapping[int, Sequence[Visit]], latest_hit: int) -> None:
+        """Call it with what `find` gave, once the batch that changed it is released."""
+        now = self._now = max(self._now, latest_hit)
+        generations, budget = self._generations, self._install.budget.visits
+        newest = generations[0] if generations else None
+        if newest is None or now - newest.first > _GENERATION_SECONDS or newest.size > budget // 4:
+            generations.appendleft(newest := _Generation(now))
+        for visitor, theirs in visits.items():
+            # An older one may not be the visitor's latest, since ClickHouse was asked about its time only.
+            if theirs and ((latest := theirs[-1]).last >= self._complete_from or self._cached(visitor)):
+                encoded = _encode(latest)
+                if visitor not in newest.visits:
+                    newest.size += len(encoded) + _ENTRY_BYTES
+                newest.visits[visitor] = encoded
+                newest.last = max(newest.last, latest.last)
+        while generations and (
+            generations[-1].last < now - IDLE_SECONDS - _GENERATION_SECONDS
+            or sum(generation.size for generation in generations) > budget
+        ):
+            self._complete_from = max(self._complete_from, generations.pop().last + 1)
+
+    def _cached(self, visitor: int) -> bytes | None:
         for generation in self._generations:
             if encoded := generation.visits.get(visitor):
-                return _decode_visit(encoded)
+                return encoded
         return None
 
-    def apply(self, batch_number: int, changes: Changes) -> None:
-        generations, span = self._generations, changes.clock // _SPAN_SECONDS
-        if not generations or generations[0].span != span or generations[0].weight > self._budget // 4:
-            generations.appendleft(_Generation(span, batch_number))
-        generations[0].visits.update(changes.visits)
-        generations[0].weight += sum(map(len, changes.visits.values())) + _ENTRY_BYTES * len(changes.visits)
-        while len(generations) > 1 and (
-            abs(span - generations[-1].span) > IDLE_SECONDS // _SPAN_SECONDS
-            or sum(generation.weight for generation in generations) > self._budget
-        ):
-            generations.pop()
+    def _stored(
+        self, visitors: Collection[int], since: int, until: int, token: str
+    ) -> list[tuple[int, Visit]]:
+        sql = f"""
+            SELECT key, argMax(state, version) FROM {TABLE}
+            PREWHERE key IN {integers(visitors)}
+            WHERE lane = %s AND last >= %s AND start <= %s AND batch != %s GROUP BY key, id"""
+        given = [self._lane.name, since - IDLE_SECONDS, until + IDLE_SECONDS, token]
+        found = select(self._install.clickhouse, sql, given, {"String": "bytes"})
+        return [(visitor, decode(state)) for visitor, state in found]

@@ -31,7 +31,8 @@ SET_ASIDE = "set_aside"
 BATCH_HITS = 25_000
 BATCH_DAYS = 31  # each day of an insert is a part of its own, which ClickHouse builds in memory
 LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
-KEPT_SECONDS = 8 * 86400  # next week's log can still continue the visits that this one left open
+KEPT_SECONDS = 8 * 86400
+_HITS_AN_APPEND = 2000  # Redis keeps the memory that a script's arguments took
 
 _MINUTES_WITH_RECEIPTS = (
     f"SELECT DISTINCT minute FROM {receipts.TABLE} WHERE site = %s AND minute BETWEEN %s AND %s"
@@ -39,7 +40,7 @@ _MINUTES_WITH_RECEIPTS = (
 
 
 def lane_of(site_id: str) -> Lane:
-    return Lane.named(f"past:{site_id}")
+    return Lane(f"past:{site_id}")
 
 
 def store(install: Install, site_id: str, hits: Iterable[Hit]) -> Counter[str]:
@@ -77,29 +78,40 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
     lane = lane_of(site_id)
     loader = Loader(install, lane)
     with _alone(redis, lane):
-        for key in lane:
+        for key in (lane.state, *lane.streams):
             redis.persist(key)
-        loader.drain()  # what an interrupted run left
+        _load_all(loader)  # what an interrupted run left
         before, dropped = _totals(redis, lane), Counter[str]()
         with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one batch while the next is sifted
-            loading = thread.submit(loader.drain)
+            loading = thread.submit(_load_all, loader)
             for batch in batches:
                 if fresh := _sift(install, site_id, batch, dropped):
                     loading.result()
-                    loader.batches.append(fresh, {}, fresh[-1].time, sys.maxsize)
-                    loading = thread.submit(loader.drain)
+                    fresh.sort(key=attrgetter("time"))
+                    for at in range(0, len(fresh), _HITS_AN_APPEND):
+                        # Nothing waits behind them in this lane, so none is taken for past.
+                        loader.batches.append(fresh[at : at + _HITS_AN_APPEND], {}, 0, sys.maxsize)
+                    loading = thread.submit(_load_all, loader)
             loading.result()
+        loader.leave()
         totals = _totals(redis, lane) - before
-        for key in (lane.stream, lane.state, lane.visits):
+        for key in (lane.state, *lane.streams):
             redis.expire(key, KEPT_SECONDS)
     return totals + dropped
+
+
+def _load_all(loader: Loader) -> None:
+    """Also through a pause."""
+    loader.drain()
+    while loader.batches.has_entries():
+        time.sleep(0.2)
+        loader.drain()
 
 
 def _sift(install: Install, site_id: str, hits: Sequence[Hit], dropped: Counter[str]) -> list[Hit]:
     """Without robots and what is stored already.
 
-    The loader would drop them too. But each import of a file would then add them to the owner's refusals, and
-    their clock would end the visits that the last run left open.
+    The loader would drop them too. But each import of a file would then add them to the owner's refusals.
     """
     people = [hit for hit in hits if hit.user_agent is None or hit.type == "call" or identify(hit.user_agent)]
     # Asking for each receipt costs more than storing it, and most minutes of a new log have none.
@@ -148,9 +160,9 @@ def _alone(redis: Any, lane: Lane) -> Iterator[None]:
     """
     while True:
         with redis.pubsub() as held:
-            held.subscribe(lane.stream)
+            held.subscribe(lane.state)
             held.get_message(timeout=None)
-            if redis.pubsub_numsub(lane.stream)[0][1] == 1:
+            if redis.pubsub_numsub(lane.state)[0][1] == 1:
                 yield
                 return
         time.sleep(random.random())

@@ -1,12 +1,12 @@
 """Receipts: how a hit that is sent twice, or a log line that is imported twice, counts once."""
 
-import struct
 from collections.abc import Sequence
 from typing import Any
 
 from clickhouse_connect.driver import Client
 
 from ..hit import Hit
+from ..store.client import integers, select
 
 TABLE = "footfall_private.receipts"
 COLUMNS = ("site", "minute", "receipt", "batch", "expires")
@@ -26,14 +26,10 @@ def already_loaded(client: Client, hits: Sequence[Hit], token: str) -> set[int]:
         for minute in {hit.receipt_minute for hit in hits if hit.receipt}
         for near in range(max(minute - SLACK_MINUTES, 0), minute + SLACK_MINUTES + 1)
     }
-    # A server limits a bound parameter to 128 KB, and reads one long string faster than a list of numbers.
-    packed = struct.pack(f"<{len(receipts)}Q", *receipts).hex()
-    sql = (
-        f"SELECT receipt FROM {TABLE} WHERE minute IN {sorted(minutes)} AND batch != {{batch:String}} "
-        f"AND receipt IN (SELECT arrayJoin(reinterpret(unhex('{packed}'), 'Array(UInt64)')))"
-    )
-    settings = {"max_query_size": len(sql) + 1024, "select_sequential_consistency": 1}
-    return set(map(int, client.raw_query(sql, {"batch": token}, settings, fmt="TSV").split()))
+    sql = f"""
+        SELECT receipt FROM {TABLE} PREWHERE receipt IN {integers(receipts)}
+        WHERE minute IN {sorted(minutes)} AND batch != %s"""
+    return {receipt for (receipt,) in select(client, sql, [token])}
 
 
 def rows(hits: Sequence[Hit], token: str, today: int) -> list[tuple[Any, ...]]:

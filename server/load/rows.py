@@ -1,16 +1,17 @@
 """From the hits of a batch to the rows of footfall.hits."""
 
 import logging
+from bisect import insort
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 from msgspec.structs import astuple
 
 from ..enrich.browser import identify
-from ..enrich.visit import Visit, advance, begin, continues
+from ..enrich.visit import Visit, advance, begin, continues, open_at, order
 from ..hit import Browser, Hit, Place, Reason, Refusal, Source
-from .open_visits import OpenVisits
+from .open_visits import Visits
 
 log = logging.getLogger(__name__)
 
@@ -44,28 +45,33 @@ def _row(hit: Hit, visit: Visit) -> Row:
 class Rows:
     """Everything that a batch turns into. The same hits and open visits always give the same."""
 
-    def __init__(self, open_visits: OpenVisits, receipts: set[int]) -> None:
+    def __init__(self, visits: Visits, receipts: set[int], deleted_sites: Container[str]) -> None:
         self.count = 0
         self.receipted: list[Hit] = []
-        self.visits: dict[int, Visit] = {}
+        self.visits = visits
+        self.changed: dict[tuple[int, int], tuple[str, int, Visit]] = {}  # each with its site and visitor
         self.dropped = Counter[Refusal]()
         self.failed: list[Hit] = []
-        self._open_visits = open_visits
         self._receipts = receipts
+        self._deleted_sites = deleted_sites
 
-    def make(self, hits: Iterable[Hit]) -> list[Row]:
-        rows: list[Row] = []
+    def make(self, hits: Iterable[Hit]) -> list[Row | None]:
+        """A row for each hit, or None where it is not to be stored."""
+        rows: list[Row | None] = []
         for hit in hits:
             try:
-                if reason := self._add(hit, rows):
-                    self.dropped[Refusal(hit.site, hit.day, reason)] += 1
+                made = None if hit.site in self._deleted_sites else self._make(hit)
             except Exception as error:
                 log.error("A hit could not be enriched, and is set aside: %s", type(error).__name__)
                 self.failed.append(hit)
-        self.count += len(rows)
+                made = None
+            if isinstance(made, Reason):
+                self.dropped[Refusal(hit.site, hit.day, made)] += 1
+                made = None
+            rows.append(made)
         return rows
 
-    def _add(self, hit: Hit, rows: list[Row]) -> Reason | None:
+    def _make(self, hit: Hit) -> Row | Reason:
         if hit.receipt in self._receipts:
             return Reason.DUPLICATE
         browser = _UNKNOWN if hit.user_agent is None else identify(hit.user_agent)
@@ -74,25 +80,25 @@ class Rows:
         elif browser is None:
             return Reason.ROBOT
         else:
-            earlier = self._latest(hit.visitor) or (
-                self._latest(hit.former_visitor) if hit.former_visitor else None
-            )
+            earlier = open_at(self.visits[hit.visitor], hit.time)
+            if earlier is None and hit.former_visitor:
+                earlier = open_at(self.visits[hit.former_visitor], hit.time)
             if earlier and continues(earlier, hit):
                 visit = earlier
             elif hit.type == "leave":
                 return Reason.VISIT_ENDED
             else:
                 visit = begin(hit, browser, earlier)
-        rows.append(_row(hit, visit))
-        if visit.id:
-            self.visits[hit.visitor] = visit
+        row = _row(hit, visit)
+        self.count += 1
+        if visit.id and (hit.visitor, visit.id) not in self.changed:
+            self.changed[hit.visitor, visit.id] = hit.site, hit.visitor, visit
+            if visit not in (theirs := self.visits[hit.visitor]):
+                insort(theirs, visit, key=order)
         if hit.receipt:
             self._receipts.add(hit.receipt)
             self.receipted.append(hit)
-        return None
-
-    def _latest(self, visitor: int) -> Visit | None:
-        return self.visits.get(visitor) or self._open_visits.get(visitor)
+        return row
 
 
 _UNKNOWN = Browser()

@@ -2,15 +2,17 @@
 
 import logging
 import time
+from contextlib import suppress
 from threading import Event
 
 from clickhouse_connect.driver.exceptions import ClickHouseError
 from redis import RedisError
 
 from ..buffer import roster
-from ..buffer.batches import BATCH_BYTES
+from ..buffer.lane import LIVE
 from ..counters.publisher import Publisher, touched_by
 from ..install import Install
+from . import upgrade
 from .loader import Loader
 
 log = logging.getLogger(__name__)
@@ -22,36 +24,46 @@ PARTING_SECONDS = 5
 
 def run(install: Install, stopping: Event) -> None:
     """Until `stopping` is set; then load what is left, for a few seconds at most."""
-    loader, counters = Loader(install), Publisher(install)
+    loader, counters = Loader(install, shares=True), Publisher(install)
     published = -float("inf")
-    failing = False
+    failure = ""
     while not stopping.is_set():
         began = time.monotonic()
         try:
             if began - published > REPUBLISH_SECONDS or not roster.is_published(install.redis):
                 install.publish_sites()
                 published = began
-            loader.batches.wait(BATCH_SECONDS)
-            began, batch = time.monotonic(), loader.batches.seal()
-            counters.publish(touched_by(loader.load(batch) if batch else ()))
-            if failing:
+            has_work = upgrade.is_needed(install.redis, LIVE) or loader.batches.has_entries(BATCH_SECONDS)
+            began = time.monotonic()
+            behind = _round(loader, counters, has_work)
+            if failure:
                 log.warning("Loading again")
-            failing = False
-            if batch is None or batch.bytes >= BATCH_BYTES:
+            failure = ""
+            if behind or not has_work:
                 continue
         except (RedisError, ClickHouseError) as error:
-            if not failing:
+            if not failure:
                 log.warning("Hits wait in the buffer until this passes: %s", str(error)[:300])
-            failing = True
+            failure = str(error)[:300] or repr(error)
+            with suppress(RedisError):
+                loader.batches.report(failure)
             counters = Publisher(install)  # a batch may be released all the same, so it counts afresh
         stopping.wait(began + BATCH_SECONDS - time.monotonic())
     _part(loader)
 
 
+def _round(loader: Loader, counters: Publisher, has_work: bool) -> bool:
+    """Returns whether more is waiting."""
+    batches = loader.load_round() if has_work else []
+    counters.publish(touched_by(hit for batch in batches for hit in batch.hits))
+    return any(batch.full for batch in batches)
+
+
 def _part(loader: Loader) -> None:
     deadline = time.monotonic() + PARTING_SECONDS
     try:
-        while time.monotonic() < deadline and (batch := loader.batches.seal()):
-            loader.load(batch)
+        while time.monotonic() < deadline and loader.batches.has_entries() and loader.load_round():
+            pass
     except (RedisError, ClickHouseError):
         log.warning("Some hits stay in the buffer until the next start")
+    loader.leave()

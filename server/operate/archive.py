@@ -1,7 +1,7 @@
 """A backup's file: a ZIP of Zstandard members, whose manifest is written last and so marks it as whole."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO
@@ -18,7 +18,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-FORMAT = 1  # of the file's layout; the tables' own format is the list of migrations
+FORMAT = 2  # of the file's layout; the tables' own format is the list of migrations
 _MANIFEST = "manifest.json"
 
 
@@ -26,6 +26,7 @@ class SavedLane(Struct):
     name: str
     state: dict[str, str]
     expires_ms: int  # negative for never
+    streams: Sequence[str] = ("stream", "visits", "aside")  # format 1 had these, and did not list them
 
 
 class _Versioned(Struct):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..buffer import lane
 from ..buffer.batches import Batches
-from ..buffer.lane import LIVE, Entry, Lane
+from ..buffer.lane import LIVE, Entry, Lane, append_call
 from . import lanes
 
 
@@ -53,9 +53,10 @@ def replay(redis: Any) -> tuple[int, int]:
         if (entry := each.read()) is None:
             unreadable += 1
             continue
-        entry.clock = int(time.time())  # its old clock would end every open visit
-        keys = [each.key, LIVE.stream, LIVE.state]
-        moved += move(keys, [each.stream_id, lane.encode(entry), -len(entry.hits)])
+        keys, (_, hits, past_bytes, *parts) = append_call(
+            LIVE, entry.hits, dict(entry.refusals), int(time.time()), 0
+        )
+        moved += move([each.key, *keys], [each.stream_id, hits, past_bytes, *parts])
     return moved, unreadable
 
 
@@ -70,8 +71,11 @@ def drop(redis: Any, id: str) -> None:
 # With the first line, a full Redis refuses the script before it starts, not between its writes.
 _MOVE = """#!lua
 if redis.call('XDEL', KEYS[1], ARGV[1]) == 0 then return 0 end
-redis.call('XADD', KEYS[2], '*', 'entry', ARGV[2])
-redis.call('HINCRBY', KEYS[3], 'bytes', #ARGV[2])
-redis.call('HINCRBYFLOAT', KEYS[3], 'released', ARGV[3])
+for i = 3, #KEYS do
+  redis.call('XADD', KEYS[i], '*', 'entry', ARGV[i + 1])
+  redis.call('HINCRBY', KEYS[2], 'bytes', #ARGV[i + 1])
+end
+redis.call('HINCRBY', KEYS[2], 'past_bytes', ARGV[3])
+redis.call('HINCRBYFLOAT', KEYS[2], 'released', 0 - ARGV[2])
 return 1
 """

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..buffer import roster
 from ..install import Install
+from ..store.client import catch_up
 from ..store.records import Records, announce_change
 from ..store.retention import kept_days
 from . import archive, lanes, tables
@@ -29,7 +30,7 @@ def back_up(install: Install, file: IO[bytes], progress: Progress = lambda *_: N
         saved_tables = {}
         for table, replicated in tables.find(client).items():
             if replicated:
-                tables.catch_up(client, table)
+                catch_up(client, [tables.quoted(table)])
             partitions = saved_tables[table] = tables.partitions(client, table)
             for number, partition in enumerate(partitions, 1):
                 progress(table, number, len(partitions))
@@ -61,7 +62,7 @@ def restore(
             _require_empty(install)
             Records(install, "restore", _Unfinished).put("", _Unfinished())
             for lane in lanes.find(redis).values():
-                redis.unlink(*lane)
+                lanes.clear(redis, lane)
             for saved in manifest.lanes:
                 lanes.fill(redis, saved, read)
             for table in tables.find(install.clickhouse):

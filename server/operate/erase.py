@@ -1,22 +1,18 @@
 """Erases one person from a site: from the buffer, the open visits, the set-aside entries and the hits."""
 
-import secrets
 import time
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import msgspec
 from redis import ResponseError
 
 from ..buffer.batches import Batches
-from ..buffer.lane import LIVE, Lane, encode
+from ..buffer.lane import LIVE, encode
 from ..collect.gate import MAX_NAME, Gate
 from ..collect.location import Locator
 from ..enrich.text import clean
-from ..enrich.visit import Visit
 from ..install import Install
-from ..load.open_visits import Changes
 from ..load.past import lane_of
 from ..sites import Site
 from ..store import erase as stored
@@ -24,7 +20,6 @@ from . import aside
 from .pause import Pause
 
 REWRITE_SECONDS = 120
-_decode_visit = msgspec.msgpack.Decoder(Visit).decode
 
 
 class Erased(NamedTuple):
@@ -36,17 +31,19 @@ def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") ->
     """Waiting hits are loaded first, since an entry cannot be changed in its stream."""
     redis: Any = install.redis
     user = clean(user, MAX_NAME)  # as it was stored
-    client, lanes = install.clickhouse, (LIVE, lane_of(site.id))
+    client = install.clickhouse
+    lanes = [lane for lane in (LIVE, lane_of(site.id)) if redis.exists(lane.state)]
     with Pause(install).held() as pause:
         for lane in lanes:
-            if redis.exists(lane.stream):
-                pause.load_waiting(lane)
+            pause.load_waiting(lane)
         visitors = stored.visitors_of(client, site.id, user) if user else _meant_by(install, site, visitor)
+        stored.erase_open_visits(client, install.settings, visitors)
         for lane in lanes:
-            _close_visits(redis, lane, visitors)
+            Batches(redis, lane).forget_visits()
         hits, unreadable = _erase_set_aside(redis, site.id, visitors, user)
         # Last, because these rows are how a second run would find the user's visitors.
         hits += stored.erase_person(client, install.settings, site.id, visitors, user)
+        pause.confirm()
 
     remains = []
     if unreadable:
@@ -68,39 +65,6 @@ def _meant_by(install: Install, site: Site, typed: str) -> set[int]:
         with suppress(ValueError):
             meant.add(int(typed, base))
     return {each for each in meant if 0 < each < 2**64}
-
-
-def _close_visits(redis: Any, lane: Lane, visitors: Collection[int]) -> None:
-    """Write the lane's open visits again without theirs. A new epoch makes every loader read them afresh."""
-    copy, found = f"{lane.visits}-copy", False
-    number = redis.hget(lane.state, "number")
-    redis.unlink(copy)
-    for id, fields in Batches(redis, lane).read(lane.visits, "-", "+"):
-        changes = Changes.unpack(fields[b"visits"])
-        kept = {
-            visitor: visit
-            for visitor, visit in changes.visits.items()
-            if visitor not in visitors and _decode_visit(visit).visitor not in visitors
-        }
-        found |= len(kept) < len(changes.visits)
-        redis.xadd(copy, {"visits": Changes(changes.clock, kept).pack()}, id)
-    swapped = not found or redis.eval(_SWAP, 3, lane.state, lane.visits, copy, number, secrets.token_hex(8))
-    redis.unlink(copy)
-    if not swapped:
-        raise ValueError("Loading resumed before the work was done. Run this again.")
-
-
-# Under a new epoch, a batch that was already sealed would be stored a second time.
-_SWAP = """#!lua flags=allow-oom
-if redis.call('HGET', KEYS[1], 'number') ~= ARGV[1] or redis.call('HEXISTS', KEYS[1], 'seal') == 1 then
-  return false
-end
-local expires = redis.call('PTTL', KEYS[2])
-redis.call('RENAME', KEYS[3], KEYS[2])
-if expires > 0 then redis.call('PEXPIRE', KEYS[2], expires) end
-redis.call('HSET', KEYS[1], 'epoch', ARGV[2])
-return true
-"""
 
 
 def _erase_set_aside(redis: Any, site_id: str, visitors: Collection[int], user: str) -> tuple[int, int]:

@@ -1,16 +1,17 @@
 """Holds all loading still while collection goes on. The pause ends by itself if its holder dies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
 from typing import Any
 
 from redis import RedisError
 
-from ..buffer.batches import PAUSE
+from ..buffer.batches import PAUSE, Batch
 from ..buffer.lane import LIVE, Lane
 from ..counters.marks import request_rebuild
 from ..install import Install
+from ..load import upgrade
 from ..load.loader import Loader
 from . import lanes
 
@@ -35,10 +36,14 @@ class Pause:
 
     def load_waiting(self, lane: Lane) -> None:
         """Store the entries that wait in the lane now."""
-        loader = Loader(self._install, lane)
-        if newest := self._redis.xrevrange(lane.stream, count=1):
-            while self._redis.xrange(lane.stream, "-", newest[0][0], count=1):
-                self._load_batch(loader)
+        loader, streams = Loader(self._install, lane), [lane.key(upgrade.STREAM), *lane.streams]
+        newest = {
+            stream: found[0][0] for stream in streams if (found := self._redis.xrevrange(stream, count=1))
+        }
+        self._recount(loader.load_round(despite_pause=True))  # at least one, which takes over an old format
+        while any(self._redis.xrange(stream, "-", id, count=1) for stream, id in newest.items()):
+            self._recount(loader.load_round(despite_pause=True))
+        self._recount(loader.finish_sealed())
 
     @contextmanager
     def held(self) -> Iterator["Pause"]:
@@ -49,8 +54,7 @@ class Pause:
         renewing.start()
         try:
             for lane in lanes.find(self._redis).values():
-                if self._redis.hexists(lane.state, "seal"):
-                    self._load_batch(Loader(self._install, lane))
+                self._recount(Loader(self._install, lane).finish_sealed())
             yield self
         finally:
             self._ended.set()
@@ -58,11 +62,10 @@ class Pause:
             with suppress(RedisError):
                 self._lease.release()
 
-    def _load_batch(self, loader: Loader) -> None:
-        """If another loader is at work on the same batch, its inserts are dropped as repeats."""
-        if batch := loader.batches.seal(despite_pause=True):
-            for site_id in {hit.site for hit in loader.load(batch)}:
-                request_rebuild(self._install, site_id)
+    def _recount(self, batches: Iterable[Batch]) -> None:
+        """The loaders that keep the counters have not seen these."""
+        for site_id in {hit.site for batch in batches for hit in batch.hits}:
+            request_rebuild(self._install, site_id)
 
     def _renew(self, began_crowded: bool) -> None:
         while not self._ended.wait(LEASE_SECONDS / 10):

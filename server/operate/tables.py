@@ -60,11 +60,6 @@ def require_known(migrations: Sequence[str], what: str) -> None:
         )
 
 
-def catch_up(client: Client, table: str) -> None:
-    """Wait until this replica has all that loaders stored through the others."""
-    client.command(f"SYSTEM SYNC REPLICA {_quoted(table)} LIGHTWEIGHT")
-
-
 def partitions(client: Client, table: str) -> list[str]:
     sql = (
         "SELECT DISTINCT partition_id FROM system.parts "
@@ -75,7 +70,7 @@ def partitions(client: Client, table: str) -> list[str]:
 
 def save(client: Client, table: str, partition: str, archive: Archive) -> None:
     """The Native format names its columns, and carries aggregate states as they are."""
-    sql = f"SELECT * FROM {_quoted(table)} WHERE _partition_id = {{partition:String}}"
+    sql = f"SELECT * FROM {quoted(table)} WHERE _partition_id = {{partition:String}}"
     try:
         with (
             client.raw_stream(sql, {"partition": partition}, _READING, fmt="Native") as rows,
@@ -89,7 +84,7 @@ def save(client: Client, table: str, partition: str, archive: Archive) -> None:
 def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, progress: Progress) -> None:
     """Fill a twin of the table. No materialized view watches the twin, so nothing is summarized again."""
     _run(install, f"DROP TABLE IF EXISTS {STAGING} $on_cluster SYNC")
-    _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {_quoted(table)}")
+    _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {quoted(table)}")
     for number, partition in enumerate(saved, 1):
         progress(table, number, len(saved))
         # With a token, two blocks that happen to be equal are both kept.
@@ -102,11 +97,11 @@ def swap_in(install: Install, table: str) -> None:
     """Give the table its twin's rows, by hard links. For a table without partitions, it is atomic."""
     staged = partitions(install.clickhouse, STAGING)
     if staged == ["all"]:
-        _run(install, f"ALTER TABLE {_quoted(table)} REPLACE PARTITION ID 'all' FROM {STAGING}")
+        _run(install, f"ALTER TABLE {quoted(table)} REPLACE PARTITION ID 'all' FROM {STAGING}")
     else:
-        _run(install, f"TRUNCATE TABLE {_quoted(table)}")
+        _run(install, f"TRUNCATE TABLE {quoted(table)}")
         if staged:
-            _run(install, f"ALTER TABLE {_quoted(table)} ATTACH PARTITION ALL FROM {STAGING}")
+            _run(install, f"ALTER TABLE {quoted(table)} ATTACH PARTITION ALL FROM {STAGING}")
     _run(install, f"DROP TABLE {STAGING} $on_cluster SYNC")
 
 
@@ -123,5 +118,5 @@ def _member(table: str, partition: str) -> str:
     return f"tables/{table}/{partition}.native"
 
 
-def _quoted(table: str) -> str:
+def quoted(table: str) -> str:
     return ".".join(map(quote_identifier, table.split(".", 1)))

@@ -15,6 +15,9 @@ from .question import Question
 from .scans import Count, Scan
 from .sql import Bindings, domain, every, passes, read
 
+SUMMARY_INPUT = "footfall_private.summary_input"
+STREAM = "stream"  # in place of a dimension, on the rows that keep the loader's stamps
+
 _SUMMARIES = (WHOLE_SITE, *(each for each in DIMENSIONS.values() if each.summary is not None))
 _STORED = {each.stored: replace(each, level=0) for each in MEASURES.values() if each.summarized}
 _ROW = Anchor("summary", "day", "toDateTime(day, 'UTC') + toUInt8OrZero(value) * 3600", "value")
@@ -56,28 +59,35 @@ def _home(dimension: Dimension) -> str:
 
 
 def install_views(client: Client, settings: Settings) -> None:
-    """Create the view that fills the summaries, or change it in place, so that no insert goes unseen."""
-    select = _select()
-    version = sha256(select.encode()).hexdigest()
-    found = client.query(
-        "SELECT comment FROM system.tables WHERE database = 'footfall' AND name = 'summarize'"
-    )
-    if [(version,)] == [tuple(row) for row in found.result_rows]:
-        return
-    view = expand("footfall.summarize $on_cluster", settings)
-    client.command(f"CREATE MATERIALIZED VIEW IF NOT EXISTS {view} TO footfall.summaries AS {select}")
-    client.command(f"ALTER TABLE {view} MODIFY QUERY {select}")
-    client.command(f"ALTER TABLE {view} MODIFY COMMENT '{version}'")
+    """Create the views that fill the summaries, or change them in place, so that no insert goes unseen."""
+    views = {
+        "footfall.summarize": _select("footfall.hits", "NOT summarized_apart"),
+        "footfall_private.summarize": _select(
+            SUMMARY_INPUT, "NOT has(summarized_months, toYYYYMM(cell_day))"
+        ),
+    }
+    sql = "SELECT database || '.' || name, comment FROM system.tables WHERE name = 'summarize'"
+    installed = {row[0]: row[1] for row in client.query(sql).result_rows}
+    for name, select in views.items():
+        if installed.get(name) != (version := sha256(select.encode()).hexdigest()):
+            view = expand(f"{name} $on_cluster", settings)
+            client.command(f"CREATE MATERIALIZED VIEW IF NOT EXISTS {view} TO footfall.summaries AS {select}")
+            client.command(f"ALTER TABLE {view} MODIFY QUERY {select}")
+            client.command(f"ALTER TABLE {view} MODIFY COMMENT '{version}'")
 
 
-def _select() -> str:
-    """Each hit is copied to each cell that it adds to, with a bit for each measure that counts it there."""
+def _select(table: str, wanted: str) -> str:
+    """Each hit is copied to each cell that it adds to, with a bit for each measure that counts it there.
+
+    One more cell, of no site, keeps the loader's stamp, in the same part as the figures that it stands for.
+    """
     bits = {measure: 1 << place for place, measure in enumerate(_STORED.values())}
     masks: Counter[_Cell] = Counter()
     tests: dict[str, Counter[str]] = defaultdict(Counter)
     for measure, bit in bits.items():
         tests[measure.anchor.day][measure.where] += bit
         masks.update({_cell(each, measure.anchor): bit for each in _SUMMARIES if measure.is_in(each)})
+    stamp_bit = masks[_Cell(STREAM, "stream", "''", "stream_position != 0")] = 1 << len(bits)
     counted = " + ".join(
         f"({day} = cell_day) * ({' + '.join(f'({where}) * {mask}' for where, mask in wheres.items())})"
         for day, wheres in tests.items()
@@ -89,20 +99,23 @@ def _select() -> str:
         for each, bit in bits.items()
     )
     return f"""
-        SELECT site, {[cell.dimension for cell in masks]}[cell] AS dimension, cell_value AS value,
-            cell_within AS within, cell_day AS day, {", ".join(aggregates)}
+        SELECT if(cell = {len(masks)}, '', hit_site) AS site,
+            {[cell.dimension for cell in masks]}[cell] AS dimension, cell_value AS value,
+            cell_within AS within, cell_day AS day, {", ".join(aggregates)},
+            maxIf(stamp, cell = {len(masks)}) AS stream_position
         FROM (
-            SELECT site, cell_day, toUInt32({counted}) AS counted,
+            SELECT site AS hit_site, stream_position AS stamp, cell_day,
+                toUInt32({counted} + {stamp_bit}) AS counted,
                 {", ".join(f"{value} AS {name}" for value, name in inputs.items())},
                 [{", ".join(cell.value for cell in masks)}] AS cell_values,
                 [{", ".join(cell.within for cell in masks)}] AS cell_withins,
                 CAST([{", ".join(cell_masks)}], 'Array(UInt32)') AS cell_masks
-            FROM footfall.hits ARRAY JOIN if(day = visit_day, [day], [day, visit_day]) AS cell_day
+            FROM {table} ARRAY JOIN if(day = visit_day, [day], [day, visit_day]) AS cell_day WHERE {wanted}
         )
         ARRAY JOIN {list(range(1, len(masks) + 1))} AS cell, cell_values AS cell_value,
             cell_withins AS cell_within, cell_masks AS cell_mask
         WHERE (bitAnd(counted, cell_mask) AS bits) != 0
-        GROUP BY site, cell, cell_value, cell_within, cell_day"""
+        GROUP BY hit_site, cell, cell_value, cell_within, cell_day"""
 
 
 class _Cell(NamedTuple):

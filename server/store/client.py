@@ -1,9 +1,17 @@
 """The connection to ClickHouse."""
 
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 from urllib.parse import urlsplit
 
 import clickhouse_connect
+from clickhouse_connect.datatypes.base import ClickHouseType
+from clickhouse_connect.datatypes.registry import get_from_name
 from clickhouse_connect.driver import Client
+
+OUT_OF_MEMORY = 241
 
 # Defaults move between versions, so what exactly-once loading relies on is spelled out.
 INSERT_SETTINGS = {
@@ -14,11 +22,61 @@ INSERT_SETTINGS = {
     "max_partitions_per_insert_block": 0,  # an imported log can span years
     "optimize_on_insert": 0,  # the rows of a summary come grouped already
 }
+# An insert must make one part in each partition, also through a view.
+_ONE_BLOCK = {
+    "max_threads": 1,
+    "max_insert_threads": 1,
+    "min_insert_block_size_rows_for_materialized_views": 2**40,
+    "min_insert_block_size_bytes_for_materialized_views": 2**40,
+    "insert_allow_materialized_columns": 1,
+}
+_LOOKING = {"max_query_size": 2**26, "max_threads": 1, "select_sequential_consistency": 1}
 
 
 def connect(url: str) -> Client:
     """A client that threads can share, since it has no session."""
     interface = urlsplit(url).scheme  # the client would guess it from the port, and send a password in clear
-    return clickhouse_connect.get_client(
+    client = clickhouse_connect.get_client(
         dsn=url, interface=interface, autogenerate_session_id=False, compress=False
     )
+    client.valid_transport_settings = client.valid_transport_settings | {"close_session"}
+    return client
+
+
+def insert(
+    client: Client, table: str, columns: Sequence[str], data: list[Sequence[Any]], settings: Mapping[str, Any]
+) -> None:
+    """Insert the columns' data as one block."""
+    types, settings = _column_types(client, table), INSERT_SETTINGS | _ONE_BLOCK | dict(settings)
+    context = client.create_insert_context(
+        table, columns, None, [types[name] for name in columns], column_oriented=True, settings=settings
+    )
+    context.req_block_size = len(data[0])
+    try:
+        client.insert(data=data, context=context)
+    finally:
+        data.clear()  # the context is a reference cycle, and would keep them until the next collection
+
+
+@lru_cache(64)
+def _column_types(client: Client, table: str) -> dict[str, ClickHouseType]:
+    return {name: get_from_name(type) for name, type, *_ in client.query(f"DESCRIBE {table}").result_rows}
+
+
+def select(
+    client: Client, sql: str, parameters: Sequence[Any], formats: dict[str, str] | None = None
+) -> Sequence[Sequence[Any]]:
+    """For loaders: it sees every insert that was acknowledged, and leaves the other cores alone."""
+    return client.query(sql, parameters, _LOOKING, query_formats=formats).result_rows
+
+
+def integers(values: Collection[int]) -> str:
+    """A set for IN. A server limits a bound parameter to 128 KB, and reads a string faster than a list."""
+    packed = struct.pack(f"<{len(values)}Q", *values).hex()
+    return f"(SELECT arrayJoin(reinterpret(unhex('{packed}'), 'Array(UInt64)')))"
+
+
+def catch_up(client: Client, tables: Iterable[str]) -> None:
+    """Wait until this replica has all that loaders stored through the others."""
+    for table in tables:
+        client.command(f"SYSTEM SYNC REPLICA {table} LIGHTWEIGHT")

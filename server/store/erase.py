@@ -62,3 +62,9 @@ def _delete(client: Client, settings: Settings, table: str, condition: str, give
     """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
     sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
     client.command(sql, given, settings={"mutations_sync": 1})
+
+
+def erase_open_visits(client: Client, settings: Settings, visitors: Collection[int]) -> None:
+    if visitors:
+        theirs = f"hasAny({sorted(visitors)}::Array(UInt64), [key, visitor])"
+        _delete(client, settings, "footfall_private.open_visits", theirs, {})

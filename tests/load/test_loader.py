@@ -1,21 +1,30 @@
 """Each hit once, wherever the loader is stopped."""
 
-import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import count
 
 import pytest
+from clickhouse_connect.driver.exceptions import DatabaseError
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from footfall.buffer.batches import Batches
-from footfall.buffer.lane import Lane
 from footfall.hit import Reason, Refusal
 from footfall.install import Install
+from footfall.load import inserts
 from footfall.load.loader import Loader
-from footfall.reports import report
+from footfall.load.refusals import MAX_DETAILS
+from footfall.sites import Site
+from footfall.store.client import OUT_OF_MEMORY
+from tests.load.mishaps import frozen
 from tests.serving import eventually
 
 NOW = int(time.time())
+DAY = 86400
 ROOM = 1 << 30
 
 
@@ -23,113 +32,189 @@ class Stopped(Exception):
     pass
 
 
-@pytest.fixture
-def lane():
-    return Lane.named(secrets.token_hex(4))
-
-
-@pytest.fixture
-def append(install, site, admit, lane):
-    def append(*paths, **fields):
-        hits = [{"url": f"https://example.com{path}", "visitor": "v", "id": path, **fields} for path in paths]
-        refusals = {Refusal(site.id, NOW // 86400, Reason.MALFORMED): 1}
-        assert Batches(install.redis, lane).append(admit(site, *hits), refusals, NOW, ROOM)
-
-    return append
-
-
-def select(install, site, columns, table="hits", rest="ORDER BY ALL"):
-    sql = f"SELECT {columns} FROM footfall.{table} WHERE site = %s {rest}"
-    return install.clickhouse.query(sql, [site.id]).result_rows
-
-
-def pageviews(install, site):
-    """From the summaries."""
-    day = time.strftime("%Y-%m-%d", time.gmtime(NOW - 5 * 86400))
-    return report(install, site, [("from", day), ("metrics", "pageviews")])["totals"]["pageviews"]
-
-
+# A batch of past hits makes three inserts, and the live one then makes four.
 @pytest.mark.parametrize("when", ["before", "after"])
-@pytest.mark.parametrize(
-    ("step", "call"), [("_catch_up", 1), *(("_insert", n) for n in (1, 2, 3)), ("_release", 1)]
-)
-def test_a_loader_stopped_around_any_step_leaves_each_hit_once(install, site, lane, append, step, call, when):
-    append("/old", time=NOW - 3 * 86400)
+@pytest.mark.parametrize("number", range(1, 8))
+def test_a_loader_stopped_around_any_insert_leaves_each_hit_once(
+    install, lane, append, select, summarized, monkeypatch, number, when
+):
+    append("/old", time=NOW - 3 * DAY)
     append("/1", "/2")
-    doomed, calls = Loader(install, lane), []
-    real = getattr(doomed, step)
+    insert, calls = inserts.insert, count(1)
 
     def stopping(*arguments):
-        calls.append(step)
-        if len(calls) < call or when == "after":
-            real(*arguments)
-        if len(calls) == call:
+        call = next(calls)
+        if call != number or when == "after":
+            insert(*arguments)
+        if call == number:
             raise Stopped
 
-    setattr(doomed, step, stopping)
+    monkeypatch.setattr(inserts, "insert", stopping)
     with pytest.raises(Stopped):
-        doomed.drain()
+        Loader(install, lane).drain()
     append("/3")
     Loader(install, lane).drain()
 
-    assert select(install, site, "path, step") == [("/1", 1), ("/2", 2), ("/3", 3), ("/old", 1)]
-    assert select(install, site, "reason, sum(hits)", "refusals", "GROUP BY reason") == [("malformed", 3)]
-    assert pageviews(install, site) == 4
-    assert install.redis.xlen(lane.stream) == 0
+    assert select("path, step") == [("/1", 1), ("/2", 2), ("/3", 3), ("/old", 1)]
+    assert select("reason, sum(hits)", "refusals", "GROUP BY reason") == [("malformed", 3)]
+    assert summarized() == (4, 2)
+    assert not Batches(install.redis, lane).has_entries()
 
 
-def test_a_batch_of_which_only_some_slices_arrived_is_completed(install, site, lane, append, monkeypatch):
-    monkeypatch.setattr("footfall.load.loader.SLICE_HITS", 2)
-    append(*(f"/{n}" for n in range(1, 8)))
+@pytest.mark.parametrize(
+    "lost",
+    [
+        ["hits"],
+        ["summaries"],
+        ["hits", "summaries"],
+        ["hits WHERE path = '/before'"],
+        ["summaries WHERE toDayOfMonth(day) = 1"],
+        ["hits WHERE path = '/after'", "summaries WHERE toDayOfMonth(day) > 1"],
+    ],
+)
+def test_whichever_parts_a_killed_server_lost_are_stored_again_and_no_others(
+    install, site, lane, admit, select, monkeypatch, lost
+):
+    """The server keeps the tokens of the lost parts. The visit spans two days and two months."""
+    midnight = (datetime.now(UTC) + timedelta(32)).replace(day=1, hour=0, minute=0, second=0).timestamp()
+    hits = admit(
+        replace(site, timezone="UTC"),
+        *({"url": f"https://example.com/{each}", "visitor": "v"} for each in ("before", "after")),
+    )
+    hits[0].time, hits[1].time = int(midnight) - 5, int(midnight) + 5
     doomed = Loader(install, lane)
-    insert = doomed._insert
-
-    def all_but_the_second(token, *arguments):
-        if token.endswith(":2"):
-            raise Stopped
-        insert(token, *arguments)
-
-    doomed._insert = all_but_the_second
-    with pytest.raises(Stopped):
+    doomed.batches.append(hits, {}, 0, ROOM)
+    monkeypatch.setattr(doomed.batches, "release", lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
         doomed.drain()
-    assert len(select(install, site, "step")) == 5
+    figures = "dimension, value, day, sum(pageviews), sum(views), sum(entries), sum(entry_seconds)"
+    whole = select("path, step"), select(figures, "summaries", "GROUP BY ALL ORDER BY ALL")
+    assert whole[0] == [("/after", 2), ("/before", 1)]
+
+    stream = f"{doomed.batches.state().epoch}:0"
+    for table, _, condition in (each.partition(" WHERE ") for each in lost):
+        ours = f"(site = '{site.id}' OR {'value' if table == 'summaries' else 'stream'} = '{stream}')"
+        install.clickhouse.command(f"DELETE FROM footfall.{table} WHERE {ours} AND {condition or 1}")
     Loader(install, lane).drain()
-    assert (select(install, site, "step"), pageviews(install, site)) == ([(n,) for n in range(1, 8)], 7)
+    assert (select("path, step"), select(figures, "summaries", "GROUP BY ALL ORDER BY ALL")) == whole
 
 
-def test_a_loader_that_wakes_with_an_old_batch_changes_nothing(install, site, lane, append):
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(["stored", "refused", "stored, but refused"]), max_size=8))
+def test_an_insert_that_fails_for_its_size_is_split_and_stored_once(install, admit, lane, outcomes):
+    site = install.save_site(Site(name="Example", hosts=("example.com",)))
+    times = [NOW - days * DAY for days in (90, 3, 2) for _ in range(100)]
+    Batches(install.redis, lane).append(
+        admit(site, *({"time": each, "visitor": "v"} for each in times)), {}, 0, ROOM
+    )
+    insert, outcomes = inserts.insert, iter(outcomes)
+
+    def short_of_memory(client, table, *arguments):
+        outcome = next(outcomes, "stored") if "hits" in table or "summary" in table else "stored"
+        if outcome != "refused":
+            insert(client, table, *arguments)
+        if outcome != "stored":
+            raise DatabaseError("Memory limit exceeded", code=OUT_OF_MEMORY)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(inserts, "insert", short_of_memory)
+        Loader(install, lane).drain()
+    found = install.clickhouse.query(
+        """SELECT count(), uniqExact(visit, step), (
+            SELECT (sum(pageviews), sum(entries)) FROM footfall.summaries
+            WHERE site = %(id)s AND dimension = ''
+        ) FROM footfall.hits WHERE site = %(id)s""",
+        {"id": site.id},
+    )
+    assert found.first_row == (200, 200, (300, 3))
+
+
+def test_the_largest_insert_makes_one_part_of_summaries(install, site, lane, admit):
+    names = [f"{number:0100}" for number in range(install.budget.slice_hits)]
+    fields = [{"url": f"https://example.com/{n}/?hmsr={n}&hmkw={n}", "title": n, "visitor": n} for n in names]
+    install.clickhouse.command("SYSTEM STOP MERGES footfall.summaries")
+    try:
+        Batches(install.redis, lane).append(admit(site, *fields), {}, 0, ROOM)
+        Loader(install, lane).drain()
+        sql = "SELECT uniqExact(_part), count() FROM footfall.summaries WHERE site = %s"
+        parts, rows = install.clickhouse.query(sql, [site.id]).first_row
+    finally:
+        install.clickhouse.command("SYSTEM START MERGES footfall.summaries")
+    assert (parts, rows > 70_000) == (1, True)
+
+
+@pytest.mark.parametrize("step", ["add_hits", "add_refusals"])
+def test_a_loader_that_wakes_with_an_old_batch_changes_nothing(
+    install, lane, append, select, summarized, step
+):
     sleeper, other = Loader(install, lane), Loader(install, lane)
     append("/1", id=None)
-    stale = sleeper.batches.seal()
-    for path in ("/2", "/3"):
-        append(path)
-        other.drain()
-    append("/4")
-    sleeper.load(stale)
+    with frozen(sleeper, before=step):
+        for path in ("/2", "/3"):
+            append(path)
+            other.drain()
+        append("/4")
     sleeper.drain()
-    assert select(install, site, "path, step") == [("/1", 1), ("/2", 2), ("/3", 3), ("/4", 4)]
+    assert select("path, step") == [("/1", 1), ("/2", 2), ("/3", 3), ("/4", 4)]
+    assert (summarized(), select("sum(hits)", "refusals")) == ((4, 1), [(4,)])
 
 
-def test_two_loaders_at_once_store_each_hit_once(install, site, lane, append):
+def test_two_loaders_at_once_store_each_hit_once(install, lane, append, select, summarized):
     loaders = [Loader(install, lane), Loader(install, lane)]
     with ThreadPoolExecutor(2) as threads:
         for n in range(1, 13):
             append(f"/{n}", id=None)
             list(threads.map(Loader.drain, loaders))
-    assert select(install, site, "step") == [(n,) for n in range(1, 13)]
-    assert pageviews(install, site) == 12
+    assert select("step") == [(n,) for n in range(1, 13)]
+    assert summarized() == (12, 1)
 
 
-def test_an_unloadable_entry_is_set_aside_and_the_rest_load(install, site, lane, append):
-    install.redis.xadd(lane.stream, {"entry": b"\xc1 not an entry"})
-    append("/after")
+def test_running_loaders_each_take_their_own_visitors(install, site, lane, admit, select):
+    loaders = [Loader(install, lane, shares=True), Loader(install, lane, shares=True)]
+    for loader in loaders:
+        loader.load_round()
+    shares = []
+    for _ in range(2):
+        loaders[0].batches.append(admit(site, *({"visitor": n} for n in range(200))), {}, NOW, ROOM)
+        shares.append(
+            [{hit.visitor for batch in each.load_round() for hit in batch.hits} for each in loaders]
+        )
+    first, second = shares[0]
+    assert (shares[1], first & second, len(first | second)) == (shares[0], set(), 200)
+    assert min(len(first), len(second)) > 70
+    assert select("step, count()", rest="GROUP BY step ORDER BY step") == [(1, 200), (2, 200)]
+
+
+def test_past_hits_share_no_batch_with_live_ones_and_never_make_them_wait(
+    install, site, lane, admit, summarized
+):
+    orders = [{"type": "order", "visitor": "shop", "time": NOW - days * DAY} for days in range(3650)]
     loader = Loader(install, lane)
+    loader.batches.append(admit(site, *orders, {"visitor": "reader"}), {}, NOW, ROOM)
+    past, live = loader.load_round()
+    assert (past.full, max(hit.time for hit in past.hits) < NOW - 3000 * DAY) == (True, True)
+    assert [hit.time >= NOW for hit in live.hits] == [True, True]
     loader.drain()
-    assert select(install, site, "path") == [("/after",)]
-    assert [entry for _, entry in loader.batches.set_aside()] == [b"\xc1 not an entry"]
+    assert summarized() == (1, 3651)
 
 
-def test_a_redis_at_its_memory_limit_is_still_drained(install, site, lane, append):
+def test_past_hits_leave_half_of_the_buffer_to_live_ones(install, site, lane, admit):
+    batches, old = Batches(install.redis, lane), admit(site, {"time": NOW - DAY}) * 10
+    taken = sum(batches.append(old, {}, NOW, 20_000) for _ in range(20))
+    assert (2 <= taken <= 6, batches.append(admit(site, {}), {}, NOW, 20_000)) == (True, True)
+    Loader(install, lane).drain()
+    assert batches.append(old, {}, NOW, 20_000)
+
+
+def test_an_unloadable_entry_is_set_aside_and_the_rest_load(install, lane, append, select):
+    install.redis.xadd(lane.stream("live", 1), {"entry": b"\xc1 not an entry"})
+    append("/after")
+    Loader(install, lane).drain()
+    assert select("path") == [("/after",)]
+    assert [fields for _, fields in install.redis.xrange(lane.aside)] == [{b"entry": b"\xc1 not an entry"}]
+
+
+def test_a_redis_at_its_memory_limit_is_still_drained(install, lane, append, select):
     append("/1")
     [limit] = install.redis.config_get("maxmemory").values()
     install.redis.config_set("maxmemory", 1)
@@ -137,44 +222,57 @@ def test_a_redis_at_its_memory_limit_is_still_drained(install, site, lane, appen
         Loader(install, lane).drain()
     finally:
         install.redis.config_set("maxmemory", limit)
-    assert (select(install, site, "path"), install.redis.xlen(lane.stream)) == ([("/1",)], 0)
+    assert (select("path"), Batches(install.redis, lane).has_entries()) == ([("/1",)], False)
 
 
-def test_an_emptied_lane_starts_afresh(install, site, lane, append):
+def test_an_emptied_lane_starts_afresh_and_its_visits_go_on(install, lane, append, select):
     loader = Loader(install, lane)
     for path in ("/1", "/2"):
         append(path)
         loader.drain()
-        install.redis.delete(*lane)
-    assert select(install, site, "path") == [("/1",), ("/2",)]
+        install.redis.delete(lane.state, *lane.streams)
+    assert select("path, step") == [("/1", 1), ("/2", 2)]
 
 
-def test_open_visits_are_forgotten_once_idle_and_within_a_bound(install, site, lane, admit):
-    small = Install(replace(install.settings, visits_mb=1))
-    loader = Loader(small, lane)
-    for batch in range(12):
-        hits = admit(site, *({"visitor": f"{batch}-{n}"} for n in range(1500)))
-        loader.batches.append(hits, {}, NOW, ROOM)
+def test_no_visit_is_forgotten_for_want_of_memory(install, site, lane, admit, select):
+    with closing(Install(replace(install.settings, visits_mb=1))) as small:
+        loader = Loader(small, lane)
+        for _ in range(2):
+            for batch in range(4):
+                hits = admit(site, *({"visitor": f"{batch}-{n}"} for n in range(3000)))
+                loader.batches.append(hits, {}, NOW, ROOM)
+                loader.drain()
+        assert 0 < sum(len(each.visits) for each in loader._visits._generations) < 6000
+    assert select("step, count()", rest="GROUP BY step ORDER BY step") == [(1, 12_000), (2, 12_000)]
+
+
+def test_endless_wrong_hosts_are_all_counted_in_few_rows(install, site, lane, select):
+    loader = Loader(install, lane)
+    for batch in range(4):
+        hosts = ["copy.example", *(f"{batch}-{n}.example" for n in range(49))]
+        refused = {Refusal(site.id, NOW // DAY, Reason.WRONG_HOST, host): 1 for host in hosts}
+        loader.batches.append([], refused, NOW, ROOM)
         loader.drain()
-    assert install.redis.xlen(lane.visits) <= 4
-    for _ in range(2):
-        loader.batches.append(admit(site, {}), {}, NOW + 3600, ROOM)
-        loader.drain()
-    assert install.redis.xlen(lane.visits) == 2
-    small.close()
+    counted = select("uniqExact(detail), sum(hits), sumIf(hits, detail = 'copy.example')", "refusals")
+    assert counted == [(MAX_DETAILS + 1, 200, 4)]
 
 
-def test_a_deleted_sites_hits_are_gone_and_stay_gone(install, site, lane, append):
+def test_a_deleted_sites_hits_are_gone_and_stay_gone(install, site, lane, append, select):
     append("/1")
     Loader(install, lane).drain()
     append("/2")
     install.delete_site(site.id)
     Loader(install, lane).drain()
-    assert [select(install, site, "count()", table) for table in ("hits", "summaries", "refusals")] == [
-        [(0,)]
-    ] * 3
+    assert [select("count()", table) for table in ("hits", "summaries", "refusals")] == [[(0,)]] * 3
 
 
-def test_a_hit_of_31_days_ago_goes_and_one_of_29_stays(install, site, feed):
-    feed(site, *({"url": f"https://example.com/{days}", "time": NOW - days * 86400} for days in (29, 31)))
-    assert eventually(lambda: select(install, site, "path") == [("/29",)], 90)
+def test_a_hit_of_31_days_ago_goes_and_one_of_29_stays(site, feed, select):
+    feed(site, *({"url": f"https://example.com/{days}", "time": NOW - days * DAY} for days in (29, 31)))
+    assert eventually(lambda: select("path") == [("/29",)], 90)
+
+
+def test_hits_that_are_only_summarized_can_have_every_column(install):
+    def columns(table):
+        return {tuple(row[:4]) for row in install.clickhouse.query(f"DESCRIBE {table}").result_rows}
+
+    assert columns("footfall.hits") < columns("footfall_private.summary_input")

@@ -62,7 +62,7 @@ def test_a_finished_run_leaves_nothing_in_redis_for_good(install, site, admit):
     keys = install.redis.keys(f"*past:{site.id}*")
     assert keys
     assert all(install.redis.ttl(key) > 0 for key in keys)
-    assert install.redis.xlen(past.lane_of(site.id).stream) == 0
+    assert not Batches(install.redis, past.lane_of(site.id)).has_entries()
 
 
 def test_runs_into_one_site_take_turns(install, site, admit):

@@ -97,3 +97,19 @@ def test_dropped_hits_are_counted_by_reason(install, site, feed):
     feed(site, at(4, id="a"))
     assert len(stored(install, site, "time")) == 1
     assert dropped(install, site) == {"robot": 1, "visit_ended": 1, "duplicate": 2}
+
+
+@pytest.mark.parametrize("late", [{"time": int(time.time()) - 7200}, {"age": 7200}])
+def test_late_hits_make_a_visit_of_their_own_and_leave_the_live_one_whole(install, site, feed, late):
+    for path, fields in (("/a", {}), ("/late", late), ("/b", {}), ("/later", late), ("/c", {})):
+        feed(site, {"url": f"https://example.com{path}", "visitor": "v", **fields})
+    assert stored(install, site, "entry_page, step") == [
+        *(("/late", step) for step in (1, 2)),
+        *(("/a", step) for step in (1, 2, 3)),
+    ]
+
+
+def test_a_visit_that_is_sent_whole_stays_in_order_however_long_ago_it_began(install, site, feed):
+    now = time.time()
+    feed(site, *({"time": now - minutes * 60, "visitor": "v"} for minutes in (0, 20, 40, 60)))
+    assert stored(install, site, "step") == [(1,), (2,), (3,), (4,)]

@@ -31,7 +31,7 @@ def fail(empty, site, admit):
 def test_entries_are_listed_replayed_and_dropped(empty, site, fail):
     fail(*views("/live"))
     fail(*views("/logged"), lane=past.lane_of(site.id))
-    empty.redis.xadd(LIVE.stream, {"entry": b"junk"})
+    empty.redis.xadd(LIVE.stream("live", 0), {"entry": b"junk"})
     Loader(empty).drain()
     listed = [line.split("\t") for line in footfall(empty.settings, "aside", "list").splitlines()]
     one_hit = f"site {site.id}: 1 hit"

@@ -53,10 +53,10 @@ def shop(server, source, admit):
     old = [views("/old", visitor=f"v{n}", time=time.time() - (90 if n < 3 else 2) * DAY)[0] for n in range(5)]
     past.store(source, site.id, admit(site, *old))
     source.clickhouse.command("ALTER TABLE footfall.hits DELETE WHERE time < now() - INTERVAL 31 DAY")
-    source.redis.xadd(LIVE.stream, {"entry": b"unreadable"})
+    source.redis.xadd(LIVE.stream("live", 0), {"entry": b"unreadable"})
     hit = views("/首页", site=site.id, visitor="reader", id="first", props={"a": "b"})
     httpx.post(f"{server.url}/hit", json=hit, headers={"user-agent": CHROME}).raise_for_status()
-    eventually(lambda: not source.redis.xlen(LIVE.stream))
+    eventually(lambda: not any(map(source.redis.xlen, LIVE.streams)))
     return site
 
 
@@ -91,6 +91,7 @@ def test_everything_moves_to_other_servers_that_are_already_serving(server, sour
             SUMMARIES,
             f"SELECT * FROM {tables.RECORDS} FINAL ORDER BY kind, id",
             "SELECT * FROM footfall_private.receipts",
+            "SELECT * FROM footfall_private.open_visits ORDER BY ALL",
             "SELECT * FROM footfall_private.starting_values",
         ):
             assert rows(empty, sql) == rows(source, sql) != []
@@ -150,7 +151,7 @@ def test_a_site_that_was_deleted_comes_back(saved, shop, empty):
 @pytest.mark.parametrize(
     ("spoil", "said"),
     [
-        (partial(with_manifest, format=2, tables="reshaped"), "newer Footfall"),
+        (partial(with_manifest, format=archive.FORMAT + 1, tables="reshaped"), "newer Footfall"),
         (partial(with_manifest, migrations=["9999_later.sql"]), r"newer Footfall \(9999"),
         (partial(with_manifest, retention_days=365), "FOOTFALL_RETENTION_DAYS=365"),
         (partial(with_manifest, tables={"footfall.mine": []}), "created first: footfall.mine"),
@@ -158,7 +159,7 @@ def test_a_site_that_was_deleted_comes_back(saved, shop, empty):
         (lambda content: b"", "not a whole Footfall backup"),
         *(
             (partial(lambda name, content: _flipped(content, name), name), "not a whole Footfall backup")
-            for name in (b"footfall.hits/", b"footfall_private.records/", b"live/visits")
+            for name in (b"footfall.hits/", b"footfall_private.records/", b"live/aside")
         ),
     ],
 )

@@ -2,18 +2,19 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from msgspec.structs import replace
 
 from footfall.buffer.batches import PAUSE
-from footfall.buffer.lane import LIVE
+from footfall.buffer.status import status
 from footfall.install import Install
 from footfall.load import past
 from footfall.load.loader import Loader
 from footfall.operate import pause
 from footfall.operate.pause import Pause
+from tests.load.mishaps import frozen
 from tests.operate.acting import append, paths, rows, views
 from tests.serving import eventually
 
@@ -26,11 +27,12 @@ def _short_lease(monkeypatch):
 def test_a_sealed_batch_is_finished_first_and_its_late_loader_adds_nothing(empty, site, admit):
     append(empty, admit(site, *views("/sealed")))
     late = Loader(empty)
-    batch = late.batches.seal()
-    append(empty, admit(site, *views("/waiting")))
-    with Pause(empty).held():
-        assert (paths(empty), empty.redis.xlen(LIVE.stream)) == (["/sealed"], 1)
-        late.load(batch)
+    with frozen(late, before="add_hits"):
+        append(empty, admit(site, *views("/waiting")))
+        held = ExitStack()
+        held.enter_context(Pause(empty).held())
+        assert (paths(empty), status(empty.redis).backlog_hits) == (["/sealed"], 1)
+    with held:
         late.drain()
         assert paths(empty) == ["/sealed"]
         assert rows(empty, "SELECT sum(pageviews) FROM footfall.summaries WHERE dimension = ''") == [(1,)]

@@ -76,9 +76,10 @@ class Engine:
         try:
             with self._session(request, as_analyst) as session:
                 if not as_analyst and (insert := split_insert(request.sql)):
-                    result = _insert(session, insert, request.rest)
-                    self._checkpoint.advance()
-                    return result
+                    try:
+                        return _insert(session, insert, request.rest)
+                    finally:  # a failed one may have stored some parts, which the loader will look at
+                        self._checkpoint.advance()
                 sql = whole(request.sql, request.rest)
                 kind = _kind(session, sql)
                 if kind == "READ_ONLY":

@@ -14,6 +14,7 @@ from .engine import Engine
 from .errors import Code, QueryError
 from .request import PIECE_BYTES, Body, credentials, fields_of, read_request
 from .response import Response
+from .sessions import Sessions
 
 # ClickHouse's own limit. The standard library's HTTP server and httptools stop at 64 KiB.
 LONGEST_URL = 1 << 20
@@ -26,6 +27,7 @@ class Server(ThreadingTCPServer):
 
     def __init__(self, engine: Engine, login: Login) -> None:
         self.engine = engine
+        self.sessions = Sessions()
         self.passwords = {OWNER: login.password, ANALYST: login.analyst_password}
         super().__init__((HOST, login.port), Connection)
 
@@ -96,4 +98,6 @@ class Connection(StreamRequestHandler):
             response.coding = codecs.choose(headers.get("Accept-Encoding", ""))
         response.headers["X-ClickHouse-Query-Id"] = quote(fields.get("query_id") or os.urandom(16).hex())
         response.headers["X-ClickHouse-Timezone"] = self.server.engine.timezone
-        response.finish(self.server.engine.run(request, response, as_analyst=user == ANALYST))
+        with self.server.sessions.entered({} if user == ANALYST else fields):
+            result = self.server.engine.run(request, response, as_analyst=user == ANALYST)
+        response.finish(result)

@@ -1,0 +1,63 @@
+"""Which loaders are at work on a lane. One that stops renewing its lease has its batch taken over."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+from typing import Any
+
+from redis import Redis, RedisError
+
+from .lane import Lane
+
+LEASE_SECONDS = 3
+
+
+class Leases:
+    def __init__(self, redis: Redis, lane: Lane) -> None:
+        self._redis = redis
+        self._key = lane.key("leases")
+        self._renew: Any = redis.register_script(_RENEW)
+
+    def renew(self, owner: str) -> list[str]:
+        """Returns all who hold a lease now, in order."""
+        return sorted(each.decode() for each in self._renew([self._key], [owner, LEASE_SECONDS]))
+
+    def give_up(self, owner: str) -> None:
+        with suppress(RedisError):  # then it lapses
+            self._redis.hdel(self._key, owner)
+
+    @contextmanager
+    def kept(self, owner: str) -> Iterator[None]:
+        """A slow insert is no reason to lose the lease. A process that is frozen or dead does lose it."""
+        ended = Event()
+
+        def keep() -> None:
+            while not ended.wait(LEASE_SECONDS / 4):
+                with suppress(RedisError):
+                    self.renew(owner)
+
+        keeping = Thread(target=keep, daemon=True)
+        keeping.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            keeping.join()
+
+
+# A lease from the future has lapsed too: Redis' clock was set back.
+_RENEW = """#!lua flags=allow-oom
+local time = redis.call('TIME')
+local now = time[1] + time[2] / 1e6
+redis.call('HSET', KEYS[1], ARGV[1], now)
+redis.call('EXPIRE', KEYS[1], 60)
+local leases, holders = redis.call('HGETALL', KEYS[1]), {}
+for i = 1, #leases, 2 do
+  if math.abs(now - leases[i + 1]) < tonumber(ARGV[2]) then
+    holders[#holders + 1] = leases[i]
+  else
+    redis.call('HDEL', KEYS[1], leases[i])
+  end
+end
+return holders
+"""
