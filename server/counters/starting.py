@@ -1,12 +1,11 @@
 """Starting values: what a site's counters showed before it moved to Footfall."""
 
-import time
-
 import msgspec
 from msgspec import Struct
 
 from ..install import Install
 from ..store.client import INSERT_SETTINGS
+from ..store.versions import next_version
 from .marks import request_rebuild
 
 _TABLE = "footfall_private.starting_values"
@@ -20,7 +19,8 @@ class StartingValues(Struct, frozen=True):
 
 def save(install: Install, site_id: str, values: StartingValues) -> None:
     """Replace the site's starting values."""
-    row = msgspec.json.encode([site_id, values.pageviews, values.visitors, values.pages, time.time_ns()])
+    version = next_version(install.clickhouse, _TABLE, "site", site_id)
+    row = msgspec.json.encode([site_id, values.pageviews, values.visitors, values.pages, version])
     install.clickhouse.raw_insert(_TABLE, None, row, INSERT_SETTINGS, fmt="JSONCompactEachRow")
     request_rebuild(install, site_id)
 

@@ -12,10 +12,12 @@ from clickhouse_connect.driver import Client
 from redis import Redis, RedisError
 
 from .client import INSERT_SETTINGS
+from .versions import next_version
 
 T = TypeVar("T", bound=msgspec.Struct)
 
-_OF_KIND = "FROM footfall_private.records FINAL WHERE kind = {kind:String}"
+_TABLE = "footfall_private.records"
+_OF_KIND = f"FROM {_TABLE} FINAL WHERE kind = {{kind:String}}"
 
 # A page asks for the same session, user and site a dozen times at once, and a query costs 6 ms. So a record
 # is remembered until a write changes this key in Redis; for seconds at most, in case a writer could not.
@@ -51,6 +53,7 @@ class Records(Generic[T]):
         return self._decode(body) if body else None
 
     def all(self) -> dict[str, T]:
+        """In the order in which they were last written."""
         return {
             id: self._decode(body) for id, body in _select(self._client, self._kind, "id, body", "body != ''")
         }
@@ -65,10 +68,9 @@ class Records(Generic[T]):
         self._write(id, "")
 
     def _write(self, id: str, body: str) -> None:
-        row = msgspec.json.encode([self._kind, id, body, time.time_ns()])
-        self._client.raw_insert(
-            "footfall_private.records", insert_block=row, fmt="JSONCompactEachRow", settings=INSERT_SETTINGS
-        )
+        version = next_version(self._client, _TABLE, "kind", self._kind)
+        row = msgspec.json.encode([self._kind, id, body, version])
+        self._client.raw_insert(_TABLE, insert_block=row, fmt="JSONCompactEachRow", settings=INSERT_SETTINGS)
         announce_change(self._redis)
 
 
