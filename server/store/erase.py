@@ -9,6 +9,10 @@ from ..settings import Settings
 from .migrate import expand
 
 CLEANUP_SECONDS = 120
+# Each delete rewrites the parts, so few are best. But a replicated table keeps the statement in one ZooKeeper
+# node, which holds 1 MB, and an id takes up to 22 bytes.
+IDS_PER_DELETE = 40_000
+_LONG_QUERY = {"max_query_size": 1 << 20}
 
 _TABLES_WITH_SITES = """
 SELECT database, name FROM system.tables
@@ -40,12 +44,20 @@ def erase_person(
 ) -> int:
     """Delete the hits of these visitors, and those that name the user. Returns how many there were."""
     # Spelled out, since a server limits a bound parameter to 128 KB. They are all integers.
-    theirs = f"has({sorted(visitors)}::Array(UInt64), visitor) OR user_id != '' AND user_id = {{user:String}}"
-    condition, given = f"site = {{site:String}} AND ({theirs})", {"site": site_id, "user": user_id}
-    ((count,),) = client.query(f"SELECT count() FROM footfall.hits WHERE {condition}", given).result_rows
-    if count:
-        _delete(client, settings, "footfall.hits", condition, given)
-    return int(count)
+    ids = sorted(visitors)
+    groups = [ids[start : start + IDS_PER_DELETE] for start in range(0, len(ids), IDS_PER_DELETE)]
+    conditions = [f"visitor IN {group}" for group in groups or [[]]]
+    # The hits that name the user go last: by them, a run that follows an interrupted one finds the visitors.
+    conditions[-1] += " OR user_id != '' AND user_id = {user:String}"
+    given, erased = {"site": site_id, "user": user_id}, 0
+    for theirs in conditions:
+        condition = f"site = {{site:String}} AND ({theirs})"
+        sql = f"SELECT count() FROM footfall.hits WHERE {condition}"
+        ((count,),) = client.query(sql, given, _LONG_QUERY).result_rows
+        if count:
+            _delete(client, settings, "footfall.hits", condition, given)
+        erased += count
+    return erased
 
 
 def remove_old_parts(client: Client) -> bool:
@@ -61,4 +73,4 @@ def remove_old_parts(client: Client) -> bool:
 def _delete(client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]) -> None:
     """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
     sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
-    client.command(sql, given, settings={"mutations_sync": 1})
+    client.command(sql, given, settings=_LONG_QUERY | {"mutations_sync": 1})
