@@ -10,6 +10,8 @@ from . import retention
 
 # ClickHouse ignores a deduplication token unless the table remembers its latest parts.
 REMEMBERED_PARTS = 20_000
+# A replicated table also forgets by age, after an hour by default. A batch can be in doubt for longer.
+REMEMBERED_SECONDS = 3650 * 86400
 
 
 class NewerFormat(ValueError):
@@ -17,13 +19,23 @@ class NewerFormat(ValueError):
 
 
 def expand(sql: str, settings: Settings) -> str:
-    """Fill in `$on_cluster`, `$replicated` and `$durable`: the one place that picks the table engine."""
+    """Fill in `$on_cluster`, `$replicated`, `$durable` and its part `$deduplication`.
+
+    This is the one place that picks the table engine.
+    """
     cluster = settings.clickhouse_cluster
-    window = "replicated_deduplication_window" if cluster else "non_replicated_deduplication_window"
+    if cluster:
+        deduplication = (
+            f"replicated_deduplication_window = {REMEMBERED_PARTS}, "
+            f"replicated_deduplication_window_seconds = {REMEMBERED_SECONDS}"
+        )
+    else:
+        deduplication = f"non_replicated_deduplication_window = {REMEMBERED_PARTS}"
     return Template(sql).safe_substitute(
         on_cluster=f"ON CLUSTER '{cluster}'" if cluster else "",
         replicated="Replicated" if cluster else "",
-        durable=f"{window} = {REMEMBERED_PARTS}, fsync_after_insert = 1, fsync_part_directory = 1, "
+        deduplication=deduplication,
+        durable=f"{deduplication}, fsync_after_insert = 1, fsync_part_directory = 1, "
         "min_rows_to_fsync_after_merge = 1, old_parts_lifetime = 30, default_compression_codec = 'ZSTD(1)'",
     )
 

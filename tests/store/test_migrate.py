@@ -52,6 +52,22 @@ def test_a_cluster_gets_replicated_tables():
     assert sql.startswith("ON CLUSTER 'main' ReplicatedMergeTree replicated_deduplication_window")
 
 
+def test_every_replicated_table_is_told_to_keep_its_tokens_for_years(blank, monkeypatch):
+    """No test server replicates, so the cluster's settings are tried on plain tables."""
+    prepare(blank)
+    blank.clickhouse.command("TRUNCATE footfall_private.migrations")  # as tables made earlier would be
+    cluster = Settings(clickhouse_cluster="main")
+
+    def with_the_clusters_settings(sql, settings):
+        return expand(sql.replace("$deduplication", expand("$deduplication", cluster)), settings)
+
+    monkeypatch.setattr("footfall.store.migrate.expand", with_the_clusters_settings)
+    prepare(blank)
+    setting = "replicated_deduplication_window_seconds = 315360000"
+    assert {setting in sql for (sql,) in schema(blank) if "MergeTree" in sql} == {True}
+    assert setting in expand("$durable", cluster)
+
+
 def test_the_retention_setting_changes_the_ttl_and_its_absence_does_not(blank):
     migrate(blank.clickhouse, replace(blank.settings, retention_days=90))
     migrate(blank.clickhouse, blank.settings)
