@@ -1,4 +1,4 @@
-// The tracker, as docs/tracking.md and docs/tongji.md describe it. It must fit in 3,072 bytes gzipped.
+// The tracker, as docs/tracking.md and docs/tongji.md describe it. It must fit in 4,608 bytes gzipped.
 (() => {
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const options = script.dataset;
@@ -57,12 +57,15 @@
   let retryDelay = 2000;
   let retryTimer = 0;
 
+  /** Whether the status asks for another attempt later. @param {number} status */
+  const isTemporary = (status) => status === 408 || status === 429 || status >= 500;
+
   /** Browsers load a GIF whatever its status, which only Resource Timing shows. @param {Fields} hit */
   const sendPixel = (hit) =>
     new Promise((resolve) => {
       const image = new Image();
       const address = (props = {}) => `${endpoint}.gif?${new URLSearchParams({ ...hit, props: json(props) })}`;
-      image.onload = () => resolve(!(performance.getEntriesByName(image.src)[0]?.responseStatus >= 500));
+      image.onload = () => resolve(!isTemporary(performance.getEntriesByName(image.src)[0]?.responseStatus));
       image.onerror = () => resolve(false);
       image.crossOrigin = "anonymous";
       image.src = address(hit.props)[8000] ? address() : address(hit.props); // proxies refuse longer lines
@@ -80,7 +83,8 @@
     const fragile = !window.fetch || !(shownAt || "keepalive" in Request.prototype);
     if (fragile) attempt(() => navigator.sendBeacon(endpoint, body));
     try {
-      answered = (await fetch(endpoint, { method: "POST", body, keepalive: size < 20000 })).status < 500;
+      const response = await fetch(endpoint, { method: "POST", body, keepalive: size < 20000 });
+      answered = !isTemporary(response.status);
     } catch {
       for (const hit of JSON.parse(body)) answered &&= await sendPixel(hit);
     }

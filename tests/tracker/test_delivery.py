@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from tests.serving import CHROME, eventually
 from tests.tracker.recorder import SITE, settle, transports, until
 
 NO_CONNECT = {"Content-Security-Policy": "connect-src 'none'"}
@@ -60,8 +63,9 @@ def test_it_works_behind_a_proxy_under_another_path_or_name(page, web, attribute
 
 
 @pytest.mark.parametrize("headers", [None, NO_CONNECT], ids=["fetch", "pixel"])
-def test_a_hit_answered_503_is_sent_again_with_its_id_and_age(page, web, visit, headers):
-    web.status = 503
+@pytest.mark.parametrize("status", [408, 429, 503])
+def test_a_hit_that_is_put_off_is_sent_again_with_its_id_and_age(page, web, visit, headers, status):
+    web.status = status
     visit(html=f"{SHORT_PAUSES}<script>var time = 1.8e12; Date.now = () => time</script>", headers=headers)
     until(lambda: web.attempts)
     page.evaluate("time += 60_000")
@@ -74,10 +78,57 @@ def test_a_hit_answered_503_is_sent_again_with_its_id_and_age(page, web, visit, 
     assert hit.age >= 60
 
 
-@pytest.mark.parametrize("status", [400, 403, 429])
-def test_a_refused_hit_is_not_sent_again(page, web, visit, status):
+@pytest.mark.parametrize("headers", [None, NO_CONNECT], ids=["fetch", "pixel"])
+def test_the_pauses_after_a_429_double_up_to_a_limit(page, web, visit, headers):
+    web.status = 429
+    noting_pauses = """<script>
+        var pauses = [], wait = setTimeout;
+        Math.random = () => 1;
+        setTimeout = (action, pause) => pauses.push(pause / 1000) < 9 && wait(action);
+    </script>"""
+    visit(html=noting_pauses, headers=headers)
+    until(lambda: page.evaluate("pauses.length") >= 9)
+    retries = [pause for pause in page.evaluate("pauses") if pause != 1500]  # that one times a long read
+    assert retries[:8] == [4, 8, 16, 32, 64, 128, 256, 256]
+
+
+@pytest.mark.parametrize("headers", [None, NO_CONNECT], ids=["fetch", "pixel"])
+def test_hits_that_were_stored_and_then_answered_429_count_once(chromium, web, server, headers):
+    site, stored = server.add_site("localhost"), []
+
+    def refuse_after_storing(route):
+        """The first array, or the third of its pixels."""
+        response = route.fetch()
+        stored.append(route.request.method)
+        refused = stored in (["POST"], ["GET"] * 3)
+        route.fulfill(response=response, status=429 if refused else response.status)
+
+    def ask(sql):
+        return server.run("sql", sql.format(site=site), "--format", "TSV").split()
+
+    events = "<script>_footfall = [['event', {name: 'a'}], ['event', {name: 'b'}]]</script>"
+    tag = f"<script src={server.url}/tracker.js data-site={site}></script>"
+    web.serve("*", SHORT_PAUSES + events + tag, headers)
+    with chromium.new_context(user_agent=CHROME) as context:
+        context.route(re.compile(r"/hit(\.gif|$)"), refuse_after_storing)
+        page = context.new_page()
+        page.goto(f"{web.site}/a")
+        until(lambda: page.evaluate(f"JSON.parse(localStorage['footfall:{site}']).queue") == [])
+        page.evaluate("footfall('consent', false)")
+    repeats = "SELECT sum(hits) FROM refusals WHERE site = '{site}' AND reason = 'duplicate'"
+    eventually(lambda: int(ask(repeats)[0]) >= 3)
+    assert ask("SELECT type || name FROM hits WHERE site = '{site}' ORDER BY 1") == [
+        "eventa",
+        "eventb",
+        "pageview",
+    ]
+
+
+@pytest.mark.parametrize("headers", [None, NO_CONNECT], ids=["fetch", "pixel"])
+@pytest.mark.parametrize("status", [400, 403, 413])
+def test_a_refused_hit_is_not_sent_again(page, web, visit, status, headers):
     web.status = status
-    visit()
+    visit(headers=headers)
     until(lambda: web.attempts and not queued(page))
     web.status = 204
     settle(page, web)

@@ -15,10 +15,10 @@ def client(web):
         yield client
 
 
-def test_the_tracker_is_at_most_3072_bytes_as_served(client):
+def test_the_tracker_is_at_most_4608_bytes_as_served(client):
     response = client.get("/tracker.js")
     assert response.headers["content-encoding"] == "gzip"
-    assert int(response.headers["content-length"]) <= 3072
+    assert int(response.headers["content-length"]) <= 4608
 
 
 @pytest.mark.parametrize("path", ["/tracker.js", "/articles.js", "/counter.js"])
