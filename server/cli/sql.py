@@ -10,7 +10,12 @@ import click
 from ..settings import Settings
 
 NO_ANALYST = (
-    "With an external ClickHouse, create a read-only login there and set FOOTFALL_ANALYST_URL to its URL."
+    "With an external ClickHouse, this needs a login that cannot read the accounts and tokens. "
+    "Add the login `analyst` from docker/clickhouse/users.xml, or have an administrator run:\n\n"
+    "    CREATE USER analyst IDENTIFIED BY 'PASSWORD' DEFAULT DATABASE footfall\n"
+    "        SETTINGS readonly = 1, cancel_http_readonly_queries_on_client_close = 1;\n"
+    "    GRANT SELECT, SHOW, dictGet ON footfall.* TO analyst;\n\n"
+    "Then set FOOTFALL_ANALYST_URL to its URL, such as https://analyst:PASSWORD@HOST:8443."
 )
 # The last bytes are held back, because an error in the middle of a result arrives as its end.
 HELD_BYTES = 1 << 16
@@ -39,18 +44,18 @@ def sql(query: str | None, format: str, url: bool) -> None:
     from ..app import opened
 
     given = Settings.from_environment()
-    if url and given.clickhouse_url and not given.analyst_url:
+    if given.clickhouse_url and not given.analyst_url:
         raise click.ClickException(NO_ANALYST)
     with opened(given) as install:
         if query is not None:
-            _run(install.settings, query, format, sys.stdout.buffer)
+            _run(install.settings.analyst_url, query, format, sys.stdout.buffer)
             return
         click.echo(install.settings.analyst_url)
     if not given.clickhouse_url:
         click.echo("This URL answers only while `footfall serve` runs, and only on this machine.", err=True)
 
 
-def _run(settings: Settings, query: str, format: str, output: IO[bytes]) -> None:
+def _run(url: str, query: str, format: str, output: IO[bytes]) -> None:
     from contextlib import closing
 
     from clickhouse_connect.driver.exceptions import ClickHouseError
@@ -58,14 +63,13 @@ def _run(settings: Settings, query: str, format: str, output: IO[bytes]) -> None
 
     from ..store.client import connect
 
-    options = {} if settings.analyst_url else {"readonly": 1}
     # Unlike a second FORMAT clause, the header is no error when the query names a format itself.
     headers = {"X-ClickHouse-Format": format}
     held = b""
     try:
-        with closing(connect(settings.analyst_url or settings.clickhouse_url)) as client:
+        with closing(connect(url)) as client:
             client.database = "footfall"
-            with client.raw_stream(query, settings=options, transport_settings=headers) as result:
+            with client.raw_stream(query, transport_settings=headers) as result:
                 while piece := result.read1(1 << 20):  # type: ignore[union-attr]
                     held += piece
                     output.write(held[:-HELD_BYTES])

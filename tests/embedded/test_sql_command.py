@@ -57,10 +57,12 @@ def test_the_url_stands_alone_on_standard_output(run, embedded):
     assert "footfall serve" in result.stderr
 
 
-def test_an_external_server_without_an_analyst_is_only_read(run):
-    assert run("SELECT count() FROM hits", "--format", "CSV", external=True).stdout == "0\n"
-    assert "readonly" in run("TRUNCATE hits", external=True).stderr
-    assert "FOOTFALL_ANALYST_URL" in run("--url", external=True).stderr
+@pytest.mark.parametrize("argument", ["SELECT * FROM footfall_private.migrations", "--url"])
+def test_an_external_server_without_an_analyst_is_refused(run, argument):
+    result = run(argument, external=True)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "CREATE USER analyst" in result.stderr
+    assert "FOOTFALL_ANALYST_URL" in result.stderr
 
 
 @pytest.mark.parametrize("arguments", [[], [" "], ["SELECT 1", "--url"], ["SELECT 1", "--format", "a b"]])

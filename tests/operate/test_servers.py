@@ -97,7 +97,9 @@ def test_hits_flow_through_servers_with_passwords_and_tls(empty, site, redis_ser
         "redis_url": f"rediss://:p%40ss%2Fword@127.0.0.1:{redis_port}/0",
         "clickhouse_url": f"https://{engine.username}:{engine.password}@127.0.0.1:{clickhouse_port}",
     }
+    analyst = urlsplit(empty.settings.analyst_url).password
     urls = {
+        "analyst_url": f"https://analyst:{analyst}@127.0.0.1:{clickhouse_port}?ca_cert={certificate}",
         "redis_url": f"{untrusting['redis_url']}?ssl_ca_certs={certificate}",
         "clickhouse_url": f"{untrusting['clickhouse_url']}?ca_cert={certificate}",
     }
