@@ -17,7 +17,7 @@ services:
     environment:
       FOOTFALL_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in docker/.env}@redis:6379/0
       FOOTFALL_CLICKHOUSE_URL: http://footfall:${OWNER_PASSWORD:?set it in docker/.env}@clickhouse:8123
-      FOOTFALL_ANALYST_URL: http://analyst:${ANALYST_PASSWORD:?set it in docker/.env}@clickhouse:8123/footfall
+      FOOTFALL_ANALYST_URL: http://analyst:${ANALYST_PASSWORD:?set it in docker/.env}@clickhouse:8123
       # Whatever connects to the published port arrives from the gateway of the `front` network.
       FOOTFALL_TRUSTED_PROXIES: ${FOOTFALL_TRUSTED_PROXIES:-172.29.80.1}
     ports:

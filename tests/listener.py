@@ -43,7 +43,7 @@ class Listener:
         self.data = self.folder / "data"
         self.port = free_port()
         self.url = f"http://footfall:{PASSWORDS['OWNER_PASSWORD']}@127.0.0.1:{self.port}"
-        self.analyst_url = f"http://analyst:{PASSWORDS['ANALYST_PASSWORD']}@127.0.0.1:{self.port}/footfall"
+        self.analyst_url = f"http://analyst:{PASSWORDS['ANALYST_PASSWORD']}@127.0.0.1:{self.port}"
         self._log = self.folder / "clickhouse.log"
         for name, base in {"config": CONFIG.format(port=self.port), "users": "<clickhouse/>"}.items():
             (self.folder / f"{name}.d").mkdir(parents=True, exist_ok=True)

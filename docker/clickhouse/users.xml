@@ -7,12 +7,16 @@
             <query_profiler_real_time_period_ns>0</query_profiler_real_time_period_ns>
             <query_profiler_cpu_time_period_ns>0</query_profiler_cpu_time_period_ns>
         </default>
+        <footfall>
+            <cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>
+        </footfall>
         <analyst>
             <max_execution_time>300</max_execution_time>
             <max_memory_usage>2147483648</max_memory_usage>
             <max_memory_usage_for_user>2147483648</max_memory_usage_for_user>
             <max_temporary_data_on_disk_size_for_user>8589934592</max_temporary_data_on_disk_size_for_user>
             <max_concurrent_queries_for_user>4</max_concurrent_queries_for_user>
+            <cancel_http_readonly_queries_on_client_close>1</cancel_http_readonly_queries_on_client_close>
             <max_threads>1</max_threads>
             <!-- Some settings name a file or a server, so all are fixed but those below. -->
             <readonly>1</readonly>
@@ -38,7 +42,7 @@
         <footfall>
             <password from_env="OWNER_PASSWORD"/>
             <networks><ip>::/0</ip></networks>
-            <profile>default</profile>
+            <profile>footfall</profile>
             <grants>
                 <query>GRANT ALL ON footfall.*</query>
                 <query>GRANT ALL ON footfall_private.*</query>
