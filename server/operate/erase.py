@@ -37,7 +37,7 @@ def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") ->
         for lane in lanes:
             pause.load_waiting(lane)
         visitors = stored.visitors_of(client, site.id, user) if user else _meant_by(install, site, visitor)
-        stored.erase_open_visits(client, install.settings, visitors)
+        stored.erase_open_visits(client, install.settings, site.id, visitors)
         for lane in lanes:
             Batches(redis, lane).forget_visits()
         hits, unreadable = _erase_set_aside(redis, site.id, visitors, user)

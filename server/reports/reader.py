@@ -20,6 +20,7 @@ Row = Sequence[Any]
 QUERY_SETTINGS: dict[str, Any] = {
     "max_query_size": 2**22,
     "join_use_nulls": 0,
+    "readonly": 2,  # only then does ClickHouse cancel a query whose client has gone
     # Each block goes through its column's whole dictionary, which for paths is as long as a usual block.
     "max_block_size": 2**19,
     "preferred_block_size_bytes": 0,

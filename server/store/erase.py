@@ -9,13 +9,18 @@ from ..settings import Settings
 from .migrate import expand
 
 CLEANUP_SECONDS = 120
+# Each delete rewrites the parts, so few are best. But a replicated table keeps the statement in one ZooKeeper
+# node, which holds 1 MB, and an id takes up to 22 bytes.
+IDS_PER_DELETE = 40_000
+_LONG_QUERY = {"max_query_size": 1 << 20}
 
 _TABLES_WITH_SITES = """
 SELECT database, name FROM system.tables
 WHERE database IN ('footfall', 'footfall_private') AND engine LIKE '%MergeTree'
   AND (database, name) IN (SELECT database, table FROM system.columns WHERE name = 'site')
 """
-_OLD_PARTS = "SELECT name FROM system.parts WHERE database = 'footfall' AND table = 'hits' AND NOT active"
+_PERSONAL = ("footfall.hits", "footfall_private.open_visits")
+_OLD_PARTS = f"SELECT path FROM system.parts WHERE database || '.' || table IN {_PERSONAL} AND NOT active"
 
 
 def erase_site(client: Client, settings: Settings, site_id: str) -> None:
@@ -39,32 +44,45 @@ def erase_person(
     client: Client, settings: Settings, site_id: str, visitors: Collection[int], user_id: str
 ) -> int:
     """Delete the hits of these visitors, and those that name the user. Returns how many there were."""
-    # Spelled out, since a server limits a bound parameter to 128 KB. They are all integers.
-    theirs = f"has({sorted(visitors)}::Array(UInt64), visitor) OR user_id != '' AND user_id = {{user:String}}"
-    condition, given = f"site = {{site:String}} AND ({theirs})", {"site": site_id, "user": user_id}
-    ((count,),) = client.query(f"SELECT count() FROM footfall.hits WHERE {condition}", given).result_rows
-    if count:
-        _delete(client, settings, "footfall.hits", condition, given)
-    return int(count)
+    conditions = [f"visitor IN {group}" for group in _groups(visitors) or [[]]]
+    # The hits that name the user go last: by them, a run that follows an interrupted one finds the visitors.
+    conditions[-1] += " OR user_id != '' AND user_id = {user:String}"
+    given, erased = {"site": site_id, "user": user_id}, 0
+    for theirs in conditions:
+        condition = f"site = {{site:String}} AND ({theirs})"
+        sql = f"SELECT count() FROM footfall.hits WHERE {condition}"
+        ((count,),) = client.query(sql, given, _LONG_QUERY).result_rows
+        if count:
+            _delete(client, settings, "footfall.hits", condition, given)
+        erased += count
+    return erased
+
+
+def erase_open_visits(client: Client, settings: Settings, site_id: str, visitors: Collection[int]) -> None:
+    for group in _groups(visitors):
+        # Format 1 did not say the site. Each row of a visit has the visitor who began it.
+        theirs = f"site IN ({{site:String}}, '') AND visitor IN {group}"
+        _delete(client, settings, "footfall_private.open_visits", theirs, {"site": site_id})
+
+
+def _groups(visitors: Collection[int]) -> list[list[int]]:
+    """To be spelled out, since a server limits a bound parameter to 128 KB. They are all integers."""
+    ids = sorted(visitors)
+    return [ids[start : start + IDS_PER_DELETE] for start in range(0, len(ids), IDS_PER_DELETE)]
 
 
 def remove_old_parts(client: Client) -> bool:
     """Wait until the files of the hits' replaced parts are gone. False if that takes too long."""
-    old, deadline = set(client.raw_query(_OLD_PARTS).split()), time.monotonic() + CLEANUP_SECONDS
+    old, deadline = set(client.raw_query(_OLD_PARTS).splitlines()), time.monotonic() + CLEANUP_SECONDS
     while old and time.monotonic() < deadline:
-        client.command("SYSTEM START CLEANUP footfall.hits")  # wakes a thread that may sleep for minutes
+        for table in _PERSONAL:
+            client.command(f"SYSTEM START CLEANUP {table}")  # wakes a thread that may sleep for minutes
         time.sleep(0.5)
-        old &= set(client.raw_query(_OLD_PARTS).split())
+        old &= set(client.raw_query(_OLD_PARTS).splitlines())
     return not old
 
 
 def _delete(client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]) -> None:
     """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
     sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
-    client.command(sql, given, settings={"mutations_sync": 1})
-
-
-def erase_open_visits(client: Client, settings: Settings, visitors: Collection[int]) -> None:
-    if visitors:
-        theirs = f"hasAny({sorted(visitors)}::Array(UInt64), [key, visitor])"
-        _delete(client, settings, "footfall_private.open_visits", theirs, {})
+    client.command(sql, given, settings=_LONG_QUERY | {"mutations_sync": 1})

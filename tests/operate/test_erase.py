@@ -18,7 +18,8 @@ from tests.operate.acting import append, footfall, paths, rows, views
 @pytest.fixture(autouse=True)
 def _brief_lifetime(empty):
     """Replaced parts would otherwise be waited for through their 30 seconds."""
-    empty.clickhouse.command("ALTER TABLE footfall.hits MODIFY SETTING old_parts_lifetime = 0")
+    for table in ("footfall.hits", "footfall_private.open_visits"):
+        empty.clickhouse.command(f"ALTER TABLE {table} MODIFY SETTING old_parts_lifetime = 0")
 
 
 def test_a_user_is_erased_from_wherever_their_hits_are_and_nobody_else_is(empty, site, admit):
