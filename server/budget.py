@@ -20,6 +20,8 @@ class Budget:
     engine: int  # all that the embedded ClickHouse allocates
     query: int  # one report, and all analysts together
     redis: int  # all that the embedded Redis holds
+    requests: int  # a worker's unfinished requests; and again its large bodies, and its waiting hits
+    memos: int  # a process's remembered pages, referrers and browsers
     buffer: int  # the waiting hits
     visits: int  # a loader's cache of open visits
     insert: int  # what the engine may use for one insert
@@ -38,6 +40,8 @@ def budget(settings: Settings) -> Budget:
         engine=engine,
         query=settings.query_memory_mb * MB or min(engine // 2, 2048 * MB),
         redis=buffer * 5 // 4 + min(spare // 20, 1024 * MB),
+        requests=min(spare // 32, 128 * MB),
+        memos=spare // 32,
         buffer=buffer,
         visits=settings.visits_mb * MB or min(spare // 25, 1024 * MB),
         insert=min(engine // 3, 2048 * MB),

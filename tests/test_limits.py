@@ -9,7 +9,7 @@ import httpx
 import psutil
 import pytest
 
-from footfall.collect.protocol import MAX_LONG_REQUESTS, SLOW_SECONDS
+from footfall.collect.protocol import SLOW_SECONDS
 from footfall.collect.wire import MAX_HITS
 from footfall.install import Install
 from tests.serving import CHROME, Server, eventually
@@ -74,7 +74,7 @@ def test_connections_that_never_finish_are_closed(server, bystander):
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 65536), hard))
     body = b"POST /hit HTTP/1.1\r\nHost: x\r\nContent-Length: 250000\r\n\r\n"
     short = [b"", b"POST /hit HTTP/1.1\r\nHost:", body + b"["] * 100
-    long = [body + bytes(249_000)] * (7 * MAX_LONG_REQUESTS)  # more than the cap, together
+    long = [body + bytes(249_000)] * 3500  # more than the cap, together
     with ExitStack() as stack:
         links = []
         for start in short + long:

@@ -4,44 +4,74 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec.structs import replace
 from redis import OutOfMemoryError, RedisError
 from redis.asyncio import Redis
 
+from ..budget import Budget
 from ..hit import Hit, Reason, Refusal
-from .lane import APPEND, LIVE, append_call
+from .lane import APPEND, LIVE, append_call, has_past
 
 log = logging.getLogger(__name__)
 
-MAX_WAITING_HITS = 50_000
 MAX_DETAILS = 50  # distinct hosts named in one count of refusals; a flood of them loses only the names
 TICK_SECONDS = 0.25
+_HIT_BYTES = 2048  # of memory, while it waits
+
+
+Failure = asyncio.Future[Reason | None]
+
+
+class _Groups:
+    """One write at a time, of all the hits that came during the one before."""
+
+    def __init__(self, send: Callable[[list[Hit]], Awaitable[Reason | None]]) -> None:
+        self.waiting: list[Hit] = []
+        self._send = send
+        self._written: Failure | None = None
+        self._writing: asyncio.Task[None] | None = None
+
+    def join(self, hits: Sequence[Hit]) -> Failure:
+        self.waiting += hits
+        if self._written is None:
+            self._written = asyncio.Future()
+            self._writing = self._writing or asyncio.create_task(self._write())
+        return self._written
+
+    async def _write(self) -> None:
+        while (written := self._written) is not None:
+            hits, self.waiting, self._written = self.waiting, [], None
+            failure: Reason | None = Reason.BUFFER_AWAY
+            try:
+                failure = await self._send(hits)
+            except Exception:
+                log.exception("A group of hits could not be written")
+            if not written.cancelled():  # as at the end of a shutdown
+                written.set_result(failure)
+        self._writing = None
 
 
 class Writer:
-    def __init__(self, redis: Redis, limit_bytes: int) -> None:
+    def __init__(self, redis: Redis, budget: Budget) -> None:
         self.away = False  # while set, callers refuse at once instead of waiting for a timeout
         self._redis = redis
         self._append = redis.register_script(APPEND)
-        self._limit_bytes = limit_bytes
-        self._hits: list[Hit] = []
-        self._waiters: list[asyncio.Future[Reason | None]] = []
+        self._limit_bytes = budget.buffer
+        self._most_waiting = budget.requests // _HIT_BYTES
+        # A group is refused whole, and past hits are refused sooner.
+        self._live, self._past = _Groups(self._send), _Groups(self._send)
         self._refusals = Counter[Refusal]()
-        self._writing: asyncio.Task[None] | None = None
 
-    def write(self, hits: Sequence[Hit]) -> asyncio.Future[Reason | None]:
+    def write(self, hits: Sequence[Hit]) -> Failure:
         """Resolves to None once Redis has the hits durably, or else to why it may not."""
-        waiter: asyncio.Future[Reason | None] = asyncio.Future()
-        if len(self._hits) >= MAX_WAITING_HITS:
-            waiter.set_result(Reason.BUFFER_FULL)
-            return waiter
-        self._hits += hits
-        self._waiters.append(waiter)
-        if self._writing is None:
-            self._writing = asyncio.create_task(self._write_groups())
-        return waiter
+        groups = self._past if has_past(hits, int(time.time())) else self._live
+        if len(groups.waiting) < self._most_waiting:
+            return groups.join(hits)
+        refused: Failure = asyncio.Future()
+        refused.set_result(Reason.BUFFER_FULL)
+        return refused
 
     def count(self, refusal: Refusal, hits: int = 1) -> None:
         if refusal.detail and refusal not in self._refusals and len(self._refusals) >= MAX_DETAILS:
@@ -75,22 +105,10 @@ class Writer:
             for refusal, hits in refusals.items():
                 self.count(refusal, hits)
 
-    async def _write_groups(self) -> None:
-        while self._waiters:
-            hits, waiters, self._hits, self._waiters = self._hits, self._waiters, [], []
-            failure: Reason | None = Reason.BUFFER_AWAY
-            try:
-                if not self.away:
-                    failure = await self._send(hits, Counter())
-            except Exception:
-                log.exception("A group of hits could not be written")
-            for waiter in waiters:
-                if not waiter.cancelled():
-                    waiter.set_result(failure)
-        self._writing = None
-
-    async def _send(self, hits: Sequence[Hit], refusals: Counter[Refusal]) -> Reason | None:
-        call = append_call(LIVE, hits, refusals, int(time.time()), self._limit_bytes)
+    async def _send(self, hits: Sequence[Hit], refusals: Counter[Refusal] | None = None) -> Reason | None:
+        if self.away:
+            return Reason.BUFFER_AWAY
+        call = append_call(LIVE, hits, refusals or {}, int(time.time()), self._limit_bytes)
         try:
             return None if await self._append(*call) else Reason.BUFFER_FULL
         except RedisError as error:

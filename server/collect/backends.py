@@ -16,7 +16,7 @@ from starlette.routing import Route
 from ..hit import Hit, Reason, Refused
 from . import answers, wire
 from .address import parse_address
-from .body import read_body
+from .body import Room, read_body
 from .collector import Collector
 from .gate import Gate, Sender
 
@@ -40,40 +40,52 @@ class ServerBeacon(wire.Beacon, gc=False):
     duration: Annotated[float, Meta(ge=0)] | None = None  # of a call, in milliseconds
 
 
-def routes(collector: Collector, may_write: Authority) -> list[Route]:
+def routes(collector: Collector, may_write: Authority, room_bytes: int) -> list[Route]:
+    room = Room(room_bytes)
+
     async def post(request: Request) -> Response:
-        now, site_id = int(time.time()), request.path_params["id"]
+        site_id, headers = request.path_params["id"], dict(request.scope["headers"])
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         try:
             if scheme.lower() != "bearer" or not await run_in_threadpool(may_write, token.strip(), site_id):
                 message = "This needs a token that may write to the site"
                 return _refuse(Refused(Reason.NEEDS_TOKEN, message), 403 if token else 401)
-            gate = await collector.gate(site_id, now)
-            rows = _rows(await read_body(request, MAX_BODY_BYTES))
+            async with room.taken(int(headers.get(b"content-length", MAX_BODY_BYTES))):
+                gate = await collector.gate(site_id, int(time.time()))
+                rows = _rows(await read_body(request.receive, headers, MAX_BODY_BYTES))
+                hits, refusals = await _admit_rows(
+                    collector, gate, rows, request.headers.get("idempotency-key")
+                )
+                del rows
+                if hits and (failure := await collector.writer.write(hits)):
+                    return _refuse(collector.unbuffered(hits, failure))
         except ConnectionError:
             return _refuse(Refused(Reason.BUFFER_AWAY, "The token cannot be checked now. Try again later."))
         except Refused as refused:
             refused.site = site_id
-            await collector.count(refused, now)
+            await collector.count(refused, int(time.time()))
             return _refuse(refused)
-
-        hits: list[Hit] = []
-        refusals: dict[int, Refused] = {}
-        key = request.headers.get("idempotency-key")
-        for index, row in enumerate(rows):
-            try:
-                hits.append(admit(gate, _decoded(row, key and f"{key}:{index}"), now))
-            except Refused as refused:
-                refused.site = site_id
-                refusals[index] = refused.with_traceback(None)
-                await collector.count(refused, now)
-            if index % _HITS_BETWEEN_PAUSES == 0:
-                await asyncio.sleep(0)
-        if hits and (failure := await collector.writer.write(hits)):
-            return _refuse(collector.unbuffered(hits, failure))
         return JSONResponse(answers.receipt(len(hits), refusals))
 
     return [Route("/api/v1/sites/{id}/hits", post, methods=["POST"])]
+
+
+async def _admit_rows(
+    collector: Collector, gate: Gate, rows: Sequence[msgspec.Raw | str], key: str | None
+) -> tuple[list[Hit], dict[int, Refused]]:
+    hits: list[Hit] = []
+    refusals: dict[int, Refused] = {}
+    now = int(time.time())
+    for index, row in enumerate(rows):
+        try:
+            hits.append(admit(gate, _decoded(row, key and f"{key}:{index}"), now))
+        except Refused as refused:
+            refused.site = gate.site.id
+            refusals[index] = refused.with_traceback(None)
+            await collector.count(refused, now)
+        if index % _HITS_BETWEEN_PAUSES == 0:
+            await asyncio.sleep(0)
+    return hits, refusals
 
 
 def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
@@ -99,6 +111,7 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
 def _rows(body: bytearray) -> Sequence[msgspec.Raw | str]:
     """A JSON array, one object, or JSON Lines."""
     text = wire.mend(body).lstrip("\ufeff \t\r\n")
+    body.clear()
     rows: Sequence[msgspec.Raw | str]
     try:
         rows = msgspec.json.decode(text if text.startswith("[") else f"[{text}]", type=list[msgspec.Raw])

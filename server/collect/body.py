@@ -1,19 +1,46 @@
 """A request's body, up to a limit."""
 
-from starlette.requests import ClientDisconnect, Request
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from starlette.types import Receive
 
 from ..hit import Reason, Refused
 
 
-async def read_body(request: Request, limit: int) -> bytearray:
-    if request.headers.get("content-encoding", "identity") != "identity":
+async def read_body(receive: Receive, headers: Mapping[bytes, bytes], limit: int) -> bytearray:
+    if headers.get(b"content-encoding", b"identity").lower() != b"identity":
         raise Refused(Reason.MALFORMED, "Send the body uncompressed")
     body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise Refused(Reason.TOO_LARGE, f"The body is larger than {limit:,} bytes")
-    except ClientDisconnect:
-        raise Refused(Reason.MALFORMED, "The body was cut off") from None
+    while True:
+        message = await receive()
+        body += message.get("body", b"")
+        if len(body) > limit:
+            raise Refused(Reason.TOO_LARGE, f"The body is larger than {limit:,} bytes")
+        if not message.get("more_body"):
+            break
+    if message["type"] == "http.disconnect" or len(body) < int(headers.get(b"content-length", 0)):
+        raise Refused(Reason.MALFORMED, "The body was cut off")
     return body
+
+
+class Room:
+    """Makes large bodies take turns, so that together they fit in memory."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        self._limit = self._free = limit_bytes
+        self._changed = asyncio.Condition()
+
+    @asynccontextmanager
+    async def taken(self, size: int) -> AsyncIterator[None]:
+        size = min(size, self._limit)
+        async with self._changed:
+            await self._changed.wait_for(lambda: self._free >= size)
+            self._free -= size
+        try:
+            yield
+        finally:
+            self._free += size
+            async with self._changed:
+                self._changed.notify_all()

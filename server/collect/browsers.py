@@ -1,19 +1,11 @@
-"""POST /hit and GET /hit.gif.
+"""POST /hit and GET /hit.gif."""
 
-Requests that arrive together are answered by one task. Most come straight from `protocol`, and the rest by
-way of the Starlette routes.
-"""
-
-import asyncio
-import logging
 import time
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
-from starlette.types import Scope
+from starlette.types import Receive, Scope, Send
 
 from ..hit import Hit, Reason, Refused
 from . import answers, wire
@@ -21,8 +13,6 @@ from .address import forwarded_for, peer_of
 from .body import read_body
 from .collector import Collector
 from .gate import Sender
-
-log = logging.getLogger(__name__)
 
 GIF = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b")
 
@@ -34,84 +24,46 @@ _PREFLIGHT = Response(
     None, 204, _OPEN | {"access-control-allow-headers": "content-type", "access-control-max-age": "86400"}
 )
 
-Reply = Callable[[Response], None]
 Beacons = Sequence[wire.Beacon | Refused]
 
 
-class _Arrival(NamedTuple):
-    scope: Scope
-    beacons: Beacons
-    reply: Reply
+def routes(collector: Collector) -> list[Route]:
+    endpoint = _Endpoint(collector)
+    return [
+        Route("/hit", endpoint, methods=["POST", "OPTIONS"]),
+        Route("/hit.gif", endpoint, methods=["GET"]),
+    ]
 
 
-class Browsers:
+class _Endpoint:
+    """Plain ASGI, since every hit comes through here."""
+
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._arrived: list[_Arrival] = []
-        self._tasks: set[asyncio.Task[None]] = set()
 
-    def routes(self) -> list[Route]:
-        return [
-            Route("/hit", self._respond, methods=["POST", "OPTIONS"]),
-            Route("/hit.gif", self._respond, methods=["GET"]),
-        ]
-
-    def take(self, scope: Scope, body: bytes | bytearray, reply: Reply) -> None:
-        """`reply` is called once the request's hits are buffered or refused."""
-        is_post = scope["method"] == "POST"
-        self._take(
-            scope, wire.from_json(body) if is_post else [wire.from_query(scope["query_string"])], reply
-        )
-
-    async def _respond(self, request: Request) -> Response:
-        if request.method not in ("GET", "POST"):  # a HEAD is a link checker's, and no hit
-            return _PREFLIGHT if request.method == "OPTIONS" else _STORED_GIF
-        replies = asyncio.Queue[Response]()
-        try:
-            self.take(request.scope, await read_body(request, wire.MAX_BODY_BYTES), replies.put_nowait)
-        except Refused as refused:
-            self._take(request.scope, [refused], replies.put_nowait)
-        return await replies.get()
-
-    def _take(self, scope: Scope, beacons: Beacons, reply: Reply) -> None:
-        now, arrival = int(time.time()), _Arrival(scope, beacons, reply)
-        for beacon in beacons:
-            if not self._collector.gates.fresh(beacon.site, now):
-                return self._start([arrival], now)  # it has to ask Redis first, which must hold up no other
-        if not self._arrived:
-            self._start(self._arrived, now)
-        return self._arrived.append(arrival)
-
-    def _start(self, arrivals: list[_Arrival], now: int) -> None:
-        task = asyncio.create_task(self._answer(arrivals, now))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    async def _answer(self, arrivals: list[_Arrival], now: int) -> None:
-        if arrivals is self._arrived:
-            self._arrived = []
-        group: list[Hit] = []
-        waiting = []
-        for scope, beacons, reply in arrivals:
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        method, headers = scope["method"], dict(scope["headers"])
+        beacons: Beacons
+        if method == "POST":
             try:
-                hits, refusals = await self._admit(scope, beacons, now)
-            except Exception:
-                log.exception("A request for /hit failed")
-                reply(Response(status_code=500))
-                continue
-            group += hits
-            waiting.append((scope, reply, hits, refusals))
-        failure = await self._collector.writer.write(group) if group else None
-        for scope, reply, hits, refusals in waiting:
-            if failure and hits:
-                reply(_response(scope, 0, {0: self._collector.unbuffered(hits, failure)}))
-            else:
-                reply(_response(scope, len(hits), refusals))
+                beacons = wire.from_json(await read_body(receive, headers, wire.MAX_BODY_BYTES))
+            except Refused as refused:
+                beacons = [refused]
+        elif method == "GET":
+            beacons = [wire.from_query(scope["query_string"])]
+        else:  # a HEAD is a link checker's, and no hit
+            return await (_PREFLIGHT if method == "OPTIONS" else _STORED_GIF)(scope, receive, send)
 
-    async def _admit(self, scope: Scope, beacons: Beacons, now: int) -> tuple[list[Hit], dict[int, Refused]]:
+        hits, refusals = await self._admit(scope, headers, beacons)
+        if hits and (failure := await self._collector.writer.write(hits)):
+            hits, refusals = [], {0: self._collector.unbuffered(hits, failure)}
+        return await _response(method == "GET", len(hits), refusals)(scope, receive, send)
+
+    async def _admit(
+        self, scope: Scope, headers: dict[bytes, bytes], beacons: Beacons
+    ) -> tuple[list[Hit], dict[int, Refused]]:
         """The hits that pass, and the refusals by index."""
-        collector = self._collector
-        headers, forwarded = dict(scope["headers"]), forwarded_for(scope)
+        collector, now, forwarded = self._collector, int(time.time()), forwarded_for(scope)
         address, untrusted = collector.proxies.resolve(peer_of(scope), forwarded)
         user_agent = headers.get(b"user-agent", b"").decode(errors="replace")
         sender = Sender(address, user_agent, untrusted, headers.get(b"sec-gpc") == b"1")
@@ -140,8 +92,7 @@ class Browsers:
         return hits, refusals
 
 
-def _response(scope: Scope, accepted: int, refusals: dict[int, Refused]) -> Response:
-    is_pixel = scope["method"] == "GET"
+def _response(is_pixel: bool, accepted: int, refusals: dict[int, Refused]) -> Response:
     if not refusals:
         return _STORED_GIF if is_pixel else _STORED
     gravest = answers.gravest(refusals)

@@ -27,7 +27,7 @@ class Collector:
         self.proxies = Proxies(settings.trusted_proxies)
         self.throttle = Throttle(settings.hits_per_address_minute)
         self.gates = Gates(self.redis, Locator(settings.geo_database))
-        self.writer = Writer(self.redis, budget(settings).buffer)
+        self.writer = Writer(self.redis, budget(settings))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

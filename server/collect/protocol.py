@@ -1,80 +1,120 @@
-"""uvicorn's HTTP protocol, with the limits that it lacks: on a request's head, and on slow senders."""
+"""uvicorn's HTTP protocol, with the limits that it lacks: on a request's head, and on slow senders.
+
+It overrides only asyncio's and httptools' callbacks, and uses nothing of uvicorn's own.
+"""
 
 import asyncio
+import re
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_HEAD_BYTES = 64 * 1024
-SLOW_SECONDS = 30  # a connection that ends no request in one such period is closed
-# Unfinished requests wait in memory. Of those longer than any hit, the oldest is cut off when there are more.
-ORDINARY_BYTES = 8 * 1024
-MAX_LONG_REQUESTS = 500
+SLOW_SECONDS = 30  # a connection is closed if its request or answer stalls for one such period
+ORDINARY_BYTES = 8 * 1024  # of an unfinished request; no hit is longer
+_HELD_BYTES = 320 * 1024  # of any request, at most; the API reads a longer one only when it has room
+_LINE_BYTES = 128  # what Python needs to hold a header
 
-_long_requests: dict["LimitedProtocol", None] = {}
-
+_UPGRADE = re.compile(rb"\nupgrade(?=:)", re.IGNORECASE)
 _TOO_LARGE = (
     b"HTTP/1.1 431 Request Header Fields Too Large\r\nx-footfall-refused: too_large\r\n"
     b"content-length: 0\r\nconnection: close\r\n\r\n"
 )
 
 
+class LongRequests:
+    """Unfinished requests wait in memory. When the long ones take too much, the oldest is cut off."""
+
+    def __init__(self, limit_bytes: int) -> None:
+        self._room = limit_bytes
+        self._sizes: dict[asyncio.Transport, int] = {}
+
+    def hold(self, link: asyncio.Transport, size: int) -> None:
+        self._room -= size - self._sizes.get(link, 0)
+        self._sizes[link] = size
+        while self._room < 0:
+            self.forget(oldest := next(iter(self._sizes)))
+            oldest.abort()
+
+    def forget(self, link: asyncio.Transport) -> None:
+        self._room += self._sizes.pop(link, 0)
+
+
 class LimitedProtocol(HttpToolsProtocol):
+    def __init__(self, long_requests: LongRequests, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self._long_requests = long_requests
+        self._head_room: int | None = MAX_HEAD_BYTES  # None while a body is being read
+        self._head_tail = b""
+        self._receiving = True
+        self._received = 0  # the memory that the unfinished request takes
+        self._progressed = self._refused = False
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self.head_room: int | None = MAX_HEAD_BYTES  # None while a body is being read
-        self._received = 0  # of the unfinished request
-        self._progressed = False
-        self._refused = False
-        self._watch = self.loop.call_later(SLOW_SECONDS, self._check_progress)
+        self._link = transport
+        self._watch = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._check_progress)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watch.cancel()
-        _long_requests.pop(self, None)
+        self._long_requests.forget(self._link)
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
-        self._received += len(data)
-        if self._received > ORDINARY_BYTES:
-            self._make_room()
-        while data and not self._refused:
-            room = self.head_room
-            if room is None:
-                return super().data_received(data)
+    def data_received(self, data: bytes | memoryview) -> None:
+        self._receiving = True
+        rest = received = bytes(data)
+        while rest and not self._refused:
+            if (room := self._head_room) is None:
+                super().data_received(rest)
+                break
             if room == 0:
                 return self._refuse()
-            part, data = data[:room], data[room:]
-            self.head_room = room - len(part)
-            super().data_received(part)
-            self._refused = self.transport.is_closing()
+            part, rest = rest[:room], rest[room:]
+            self._head_room = room - len(part)
+            super().data_received(self._without_upgrade(part))
+            self._refused = self._link.is_closing()
+        if self._receiving:
+            headers = 0 if self._head_room is None else received.count(b"\n")
+            self._received += len(received) + _LINE_BYTES * headers
+            if self._received > ORDINARY_BYTES:
+                self._long_requests.hold(self._link, min(self._received, _HELD_BYTES))
         return None
 
+    def on_message_begin(self) -> None:
+        self._receiving = True
+        super().on_message_begin()
+
     def on_headers_complete(self) -> None:
-        self.head_room = None
+        self._head_room, self._head_tail = None, b""
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
-        self.head_room, self._received, self._progressed = MAX_HEAD_BYTES, 0, True
-        _long_requests.pop(self, None)
+        self._head_room, self._receiving, self._progressed = MAX_HEAD_BYTES, False, True
+        if self._received:
+            self._received = 0
+            self._long_requests.forget(self._link)
         super().on_message_complete()
 
-    def _make_room(self) -> None:
-        _long_requests[self] = None
-        if len(_long_requests) > MAX_LONG_REQUESTS:
-            oldest = next(iter(_long_requests))
-            del _long_requests[oldest]
-            oldest.transport.abort()
+    def _without_upgrade(self, part: bytes) -> bytes:
+        """Rename the header by which Java and curl offer HTTP/2: the parser would drop the body."""
+        tail = self._head_tail
+        seen = tail + part
+        self._head_tail = seen[-len(b"\nupgrade") :]
+        if (found := _UPGRADE.search(seen)) and b"\r\n\r\n" not in seen[: found.end()]:
+            colon = found.end() - len(tail)
+            return part[:colon] + b"-declined" + part[colon:]
+        return part
 
     def _refuse(self) -> None:
         """Go on reading and dropping: closing on unread bytes resets the connection and loses the answer."""
         self._refused = True
-        self.transport.write(_TOO_LARGE)
-        self.transport.write_eof()
-        self.loop.call_later(2, self.transport.close)
+        self._link.write(_TOO_LARGE)
+        self._link.write_eof()
+        asyncio.get_running_loop().call_later(2, self._link.close)
 
     def _check_progress(self) -> None:
-        answering = self.cycle and not self.cycle.more_body and not self.cycle.response_complete
-        if self._progressed or (answering and not self.flow.write_paused):
+        if self._progressed or not (self._receiving or self._link.get_write_buffer_size()):
             self._progressed = False
-            self._watch = self.loop.call_later(SLOW_SECONDS, self._check_progress)
+            self._watch = asyncio.get_running_loop().call_later(SLOW_SECONDS, self._check_progress)
         else:
-            self.transport.abort()
+            self._link.abort()

@@ -22,7 +22,12 @@ class ClickHouse:
 
     def prepare(self, login: Login) -> list[str]:
         adapter = [sys.executable, "-Pm", f"{__package__}.adapter"]
-        return [*adapter, str(self.folder.login), str(self._budget.query // MB)]
+        return [
+            *adapter,
+            str(self.folder.login),
+            str(self._budget.engine // MB),
+            str(self._budget.query // MB),
+        ]
 
     def is_ready(self, login: Login) -> bool:
         with closing(HTTPConnection(HOST, login.port, timeout=2)) as link:

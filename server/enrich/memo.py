@@ -10,6 +10,16 @@ LONGEST_KEY = 2048
 ENTRY_BYTES = 300
 BYTES_PER_CHARACTER = 5  # the text, and the answer that is made from it
 
+FULL_BYTES = 70_000_000  # of all of a process's memos together
+
+_share = 1.0
+
+
+def limit(budget_bytes: int) -> None:
+    """Shrink every memo of this process in proportion."""
+    global _share
+    _share = min(budget_bytes / FULL_BYTES, 1)
+
 
 class Memo(dict[Key, Value]):
     """`memo[key]` is `compute(key)`. A key is a text, or a tuple of a text and a site's rules.
@@ -27,7 +37,7 @@ class Memo(dict[Key, Value]):
         value = self._compute(key)
         length = len(key if isinstance(key, str) else key[0])
         if length <= LONGEST_KEY:
-            if self._spent > self._budget:
+            if self._spent > self._budget * _share:
                 self.clear()
                 self._spent = 0
             self._spent += ENTRY_BYTES + BYTES_PER_CHARACTER * length

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from ..enrich import memo
 from ..install import Install
 from ..load import service
 from ..settings import Settings
@@ -17,6 +18,7 @@ def main() -> None:
     start_logging()
     stopping = stop_on_signals()
     install = Install(Settings.from_environment())
+    memo.limit(install.budget.memos)
     gc.freeze()
     gc.set_threshold(500_000)  # a batch is many objects and no cycles
     service.run(install, stopping)

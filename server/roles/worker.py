@@ -13,22 +13,20 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from starlette.routing import BaseRoute, Router
 
 from .. import accounts, monitor, web
-from ..collect import backends, scripts
-from ..collect.browsers import Browsers
+from ..collect import backends, browsers, scripts
 from ..collect.collector import Collector
-from ..collect.express import ExpressProtocol
-from ..collect.protocol import LimitedProtocol
+from ..collect.protocol import LimitedProtocol, LongRequests
+from ..enrich import memo
 from ..install import Install
 from ..settings import Settings
 from . import start_logging
 
 MAX_CONNECTIONS = 20_000
 SHUTDOWN_SECONDS = 5
+_CONNECTION_BYTES = 4096
 
 
-def application(install: Install, roles: Collection[str]) -> tuple[Router, Any]:
-    """The routes of these roles, and the HTTP protocol to serve them with."""
-
+def application(install: Install, roles: Collection[str]) -> Router:
     def may_write(token: str, site_id: str) -> bool:
         try:
             return accounts.token_may(install, token, site_id, "write")
@@ -36,25 +34,25 @@ def application(install: Install, roles: Collection[str]) -> tuple[Router, Any]:
             raise ConnectionError from error
 
     routes: list[BaseRoute] = []
-    protocol: Any = LimitedProtocol
     running: AbstractAsyncContextManager[None] = nullcontext()
     if "collect" in roles:
         collector = Collector(install.settings)
-        browsers = Browsers(collector)
-        protocol = partial(ExpressProtocol, browsers.take)
-        routes += [*browsers.routes(), *scripts.routes(), *backends.routes(collector, may_write)]
+        routes += [*browsers.routes(collector), *scripts.routes()]
+        routes += backends.routes(collector, may_write, install.budget.requests)
         running = collector.running()
     routes += monitor.routes(install)
     if "web" in roles:
         routes += web.routes(install)
-    return Router(routes, redirect_slashes=False, lifespan=lambda _: running), protocol
+    return Router(routes, redirect_slashes=False, lifespan=lambda _: running)
 
 
 def main(socket_fd: str, *roles: str) -> None:
     start_logging()
-    app, protocol = application(Install(Settings.from_environment()), roles)
+    install = Install(Settings.from_environment())
+    memo.limit(install.budget.memos)
+    protocol: Any = partial(LimitedProtocol, LongRequests(install.budget.requests))
     config = uvicorn.Config(
-        app,
+        application(install, roles),
         loop="uvloop",
         http=protocol,
         ws="none",
@@ -63,7 +61,7 @@ def main(socket_fd: str, *roles: str) -> None:
         access_log=False,  # it would record addresses
         proxy_headers=False,  # it does not check them; `collect.address` does
         server_header=False,
-        limit_concurrency=MAX_CONNECTIONS,
+        limit_concurrency=min(install.budget.requests // _CONNECTION_BYTES, MAX_CONNECTIONS),
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     gc.freeze()

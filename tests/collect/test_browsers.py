@@ -4,6 +4,8 @@ import json
 import re
 import signal
 import socket
+import subprocess
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -149,7 +151,8 @@ def request(site_id, path, *headers, version="1.1"):
         body = f"{len(body):x}\r\n{body}\r\n0\r\n\r\n"
     else:
         headers = (*headers, f"Content-Length: {len(body)}")
-    return "\r\n".join([f"POST /hit HTTP/{version}", f"User-Agent: {CHROME}", *headers, "", body]).encode()
+    head = [f"POST /hit HTTP/{version}", "Host: localhost", f"User-Agent: {CHROME}", *headers]
+    return "\r\n".join([*head, "", body]).encode()
 
 
 @pytest.mark.parametrize("last", [{"version": "1.0"}, {}])
@@ -157,7 +160,7 @@ def request(site_id, path, *headers, version="1.1"):
 def test_requests_in_any_framing_are_answered_in_order(server, live, site_id, last, piece):
     sent = [
         request(site_id, "/1"),
-        b"GET /healthz HTTP/1.1\r\n\r\n",
+        b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n",
         request(site_id, "/2", "Transfer-Encoding: chunked"),
         request("nosuchsite", "/"),
         request(site_id, "/3"),
@@ -173,6 +176,36 @@ def test_requests_in_any_framing_are_answered_in_order(server, live, site_id, la
         statuses = re.findall(rb"HTTP/1.1 (\d+)", back.read())
     assert list(map(int, statuses)) == [204, 200, 204, 404, 204, 204]
     assert rows(live, site_id, "path", 4) == [("/1",), ("/2",), ("/3",), ("/4",)]
+
+
+@pytest.mark.parametrize("piece", [1, 10**6])
+def test_an_offer_of_http_2_is_declined_and_the_hit_stored(server, live, site_id, piece):
+    offer = ("Connection: Upgrade, HTTP2-Settings", "HTTP2-Settings: AAEAAEAAAAIAAAAB", "UPGRADE: h2c")
+    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as link:
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        for path in ("/1", "/2"):
+            data = request(site_id, path, *offer)
+            for at in range(0, len(data), piece):
+                link.sendall(data[at : at + piece])
+                time.sleep(0.001)
+            assert link.recv(1000).startswith(b"HTTP/1.1 204")
+    assert rows(live, site_id, "path", 2) == [("/1",), ("/2",)]
+
+
+def test_curl_with_http_2_posts_a_batch(server, live, site_id):
+    token = server.run("token", "create", "--site", site_id, "--scope", "write").strip()
+    command = ["curl", "-s", "--http2", f"{server.url}/api/v1/sites/{site_id}/hits", "--data-binary", "@-"]
+    batch = json.dumps([hit(site_id)] * 3000).encode()
+    said = subprocess.run([*command, "--oauth2-bearer", token], input=batch, capture_output=True, check=True)
+    assert json.loads(said.stdout) == {"accepted": 3000, "refused": []}
+    assert len(rows(live, site_id, "path", 3000)) == 3000
+
+
+@pytest.mark.parametrize("connection", ["keep-alive", "close"])
+def test_a_compressed_body_gets_one_answer(http, site_id, connection):
+    headers = {"content-encoding": "gzip", "connection": connection}
+    answer = http.post("/hit", json=hit(site_id), headers=headers)
+    assert (answer.status_code, answer.json()["refused"][0]["error"]) == (400, "Send the body uncompressed")
 
 
 def test_metrics_add_up_and_name_no_site(http, live, site_id):

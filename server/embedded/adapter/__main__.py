@@ -1,4 +1,4 @@
-"""Runs in the engine's data folder: `python -m footfall.embedded.adapter LOGIN_FILE ANALYST_MEMORY_MB`."""
+"""Runs in the engine's data folder: `python -m footfall.embedded.adapter LOGIN_FILE ENGINE_MB ANALYST_MB`."""
 
 import os
 import signal
@@ -13,7 +13,7 @@ os.nice(10)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # so that only `sigwait` receives it
 
 
-def main(login_file: str, analyst_memory_mb: str) -> None:
+def main(login_file: str, memory_mb: str, analyst_memory_mb: str) -> None:
     from ..login import Login
     from .engine import Engine
     from .errors import QueryError
@@ -21,7 +21,7 @@ def main(login_file: str, analyst_memory_mb: str) -> None:
 
     try:
         with (
-            Engine(int(analyst_memory_mb)) as engine,
+            Engine(int(memory_mb), int(analyst_memory_mb)) as engine,
             Server(engine, Login.read(Path(login_file))) as server,
         ):
             threading.Thread(target=server.serve_forever, args=[None], daemon=True).start()

@@ -5,9 +5,15 @@
         <allow_impersonate_user>1</allow_impersonate_user>
     </access_control_improvements>
 
-    <max_server_memory_usage_to_ram_ratio>0.6</max_server_memory_usage_to_ram_ratio>
-    <merges_mutations_memory_usage_to_ram_ratio>0.2</merges_mutations_memory_usage_to_ram_ratio>
+    <!-- The limit is compared with the engine's own use, not the container's, and does not move. -->
+    <max_server_memory_usage>$limit</max_server_memory_usage>
+    <max_server_memory_usage_to_ram_ratio>1</max_server_memory_usage_to_ram_ratio>
+    <memory_worker_use_cgroup>0</memory_worker_use_cgroup>
+    <memory_worker_dynamic_hard_limit>0</memory_worker_dynamic_hard_limit>
+    <memory_worker_rss_speculative_reserve_ratio>0</memory_worker_rss_speculative_reserve_ratio>
     <memory_worker_period_ms>1000</memory_worker_period_ms>
+    <cgroups_memory_usage_observer_wait_time>0</cgroups_memory_usage_observer_wait_time>
+    <merges_mutations_memory_usage_soft_limit>$merges</merges_mutations_memory_usage_soft_limit>
     <max_thread_pool_free_size>8</max_thread_pool_free_size>
 
     <!-- A merge is undone from its sources if one of its writes failed. -->
@@ -15,9 +21,10 @@
         <old_parts_lifetime>30</old_parts_lifetime>
     </merge_tree>
 
-    <mark_cache_size>67108864</mark_cache_size>
-    <index_mark_cache_size>16777216</index_mark_cache_size>
-    <primary_index_cache_size>67108864</primary_index_cache_size>
-    <query_condition_cache_size>16777216</query_condition_cache_size>
-    <statistics_cache_size>16777216</statistics_cache_size>
+    <mark_cache_size>$cache</mark_cache_size>
+    <index_mark_cache_size>$small_cache</index_mark_cache_size>
+    <primary_index_cache_size>$cache</primary_index_cache_size>
+    <query_condition_cache_size>$small_cache</query_condition_cache_size>
+    <statistics_cache_size>$small_cache</statistics_cache_size>
+    <columns_cache_size>0</columns_cache_size>
 </clickhouse>

@@ -9,8 +9,9 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
+from string import Template
 from typing import Any, Protocol
 
 from chdb import _chdb
@@ -38,16 +39,20 @@ class Output(Protocol):
 class Engine:
     """Owns the working directory, whose absolute path need not survive chdb's connection string."""
 
-    def __init__(self, analyst_memory_mb: int) -> None:
+    def __init__(self, memory_mb: int, analyst_memory_mb: int) -> None:
+        limit = memory_mb << 20
+        cache = min(limit // 64, 64 << 20)
+        sizes = {"limit": limit, "merges": limit // 5, "cache": cache, "small_cache": cache // 4}
         for name in ("config.xml", "users.xml"):
-            write_private(Path(name), Path(__file__).with_name(name).read_bytes())
+            template = Template(Path(__file__).with_name(name).read_text())
+            write_private(Path(name), template.substitute(sizes).encode())
         forget_uncommitted_inserts(Path("data"))
         self._checkpoint = Checkpoint(self._ask)
         self._database = _chdb.open("data?config-file=config.xml")
         self._readers = ThreadPoolExecutor(CONCURRENT_READS)
         self._analysts = threading.Semaphore(analyst.CONCURRENT_QUERIES)
         self._sessions: set[Any] = set()
-        self._content_type = cache(self._look_up_content_type)
+        self._content_type = lru_cache(self._look_up_content_type)
         for statement in analyst.set_up(self._ask(analyst.FIXED_SETTINGS).split(), analyst_memory_mb):
             self._ask(statement)
         self.timezone = self._ask("SELECT timezone()").strip()
