@@ -3,22 +3,24 @@ from pathlib import Path
 
 import click
 
-from . import ingest, reports, rest, wide
+from . import ingest, memory, reports, rest, wide
 
-PARTS = ("rest", "ingest", "reports", "wide")
+PARTS = ("rest", "ingest", "reports", "wide", "memory")
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--seconds", default=60, show_default=True, help="How long the load lasts.")
 @click.option("--millions", default=(10, 100), multiple=True, show_default=True, help="Sizes of the table.")
-def main(parts: tuple[str, ...], seconds: int, millions: tuple[int, ...]) -> None:
+@click.option("--megabytes", default=1024, show_default=True, help="The budget of the part `memory`.")
+def main(parts: tuple[str, ...], seconds: int, millions: tuple[int, ...], megabytes: int) -> None:
     """Measure these parts, or all. Each has a fresh install with default settings."""
     runs = {
         "rest": rest.measure,
         "ingest": lambda folder: ingest.measure(folder, seconds),
         "reports": lambda folder: reports.measure(folder, sorted(millions)),
         "wide": wide.measure,
+        "memory": lambda folder: memory.measure(folder, megabytes),
     }
     for part in parts or PARTS:
         click.echo(f"\n{part}")

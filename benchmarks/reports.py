@@ -7,12 +7,12 @@ import statistics
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 import httpx
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from footfall.install import Install
 from tests.serving import Server, eventually
@@ -21,14 +21,16 @@ DEMO_HITS = 1_000_000
 BROWSER_CONNECTIONS = 6
 FILTERED = ("province", "source", "browser", "device", "path", "entry_page")
 
+_ORIGINAL = "CREATE TABLE footfall_private.original AS footfall.hits"
+_SMALL = "max_threads = 1, max_block_size = 2048, min_insert_block_size_rows = 16000"
 # Each copy has visitors, visits and addresses of its own.
-_COPY = """
+_COPY = f"""
 INSERT INTO footfall.hits SELECT source.* REPLACE (
     if(source.visitor = 0, 0, cityHash64(source.visitor, number)) AS visitor,
     if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, number)))) AS visit,
     bitShiftRight(cityHash64(source.ip_hash, number), 16) AS ip_hash
-) FROM footfall_private.original AS source ARRAY JOIN range({first:UInt32}, {end:UInt32}) AS number
-WHERE toDate(source.time) = {day:Date} SETTINGS max_block_size = 2048, max_insert_threads = 2
+) FROM footfall_private.original AS source ARRAY JOIN range({{first:UInt32}}, {{end:UInt32}}) AS number
+WHERE toDate(source.time) = {{day:Date}} SETTINGS {_SMALL}
 """
 
 
@@ -37,18 +39,23 @@ def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
         began = time.perf_counter()
         site_id = json.loads(server.run("demo", "--hits", str(DEMO_HITS), "--json"))["id"]
         yield "footfall demo", f"{DEMO_HITS / (time.perf_counter() - began):,.0f} hits/s"
-        client = install.clickhouse
-        client.command("CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits")
-        days = client.query("SELECT DISTINCT toDate(time) FROM footfall.hits").result_columns[0]
         reader, copies = Reader(server, install, site_id), 1
         for size in millions:
-            for day in days:
-                client.command(_COPY, {"day": day, "first": copies, "end": size})
+            multiply(install, copies, size)
             copies = size
-            _settle(install)
             yield f"{size} million hits", ""
             yield from _sizes(install)
             yield from reader.measure()
+
+
+def multiply(install: Install, copies: int, wanted: int) -> None:
+    client = install.clickhouse
+    if copies == 1:
+        client.command(_ORIGINAL)
+        client.command(f"INSERT INTO footfall_private.original FROM footfall.hits SETTINGS {_SMALL}")
+    for (day,) in client.query("SELECT DISTINCT toDate(time) FROM footfall_private.original").result_rows:
+        client.command(_COPY, {"day": day, "first": copies, "end": wanted})
+    _settle(install)
 
 
 class Reader:
@@ -117,21 +124,27 @@ class Reader:
         return answer
 
 
-def _overview_requests(server: Server, site_id: str) -> list[str]:
-    """What the page asks about the site, as a real browser records it."""
+@contextmanager
+def signed_in(server: Server) -> Iterator[Page]:
     account = {
         "code": re.findall(r"/setup#(\S+)", server.output())[0],
         "name": "a",
         "password": "benchmarking",
     }
-    urls: list[str] = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(base_url=server.url, viewport={"width": 1400, "height": 4000})
         assert page.request.post("/api/v1/setup", data=account, headers={"X-Footfall-CSRF": "1"}).ok
+        yield page
+        browser.close()
+
+
+def _overview_requests(server: Server, site_id: str) -> list[str]:
+    """What the page asks about the site, as a real browser records it."""
+    urls: list[str] = []
+    with signed_in(server) as page:
         page.on("request", lambda request: urls.append(request.url))
         page.goto(f"/sites/{site_id}?period=30d", wait_until="networkidle")
-        browser.close()
     return [url for url in dict.fromkeys(urls) if f"/api/v1/sites/{site_id}" in url]
 
 

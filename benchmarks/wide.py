@@ -40,7 +40,7 @@ def measure(folder: Path) -> Iterator[tuple[str, str]]:
         views = [hit for hit in sent if hit.fields["type"] == "pageview"]
         for count, days in ((40_000, 3), (400_000, 3), (200_000, 365)):
             log, imported = folder / f"{count}.log", new_site()
-            log.write_text("".join(_log_lines(views, count, days)))
+            log.write_text("".join(log_lines(views, count, days)))
             seconds = _timed(server.run, "import", str(log), "--site", imported)
             yield f"import, {count:,} page views over {days} days", f"{count / seconds:,.0f} lines/s"
         today = datetime.now(UTC).date()
@@ -87,7 +87,7 @@ def _year(site_id: str, today: date, by: str) -> str:
     return f"/api/v1/sites/{site_id}/report?{urlencode(query)}"
 
 
-def _log_lines(views: list[Sent], count: int, days: int) -> Iterator[str]:
+def log_lines(views: list[Sent], count: int, days: int) -> Iterator[str]:
     for number in range(count):
         _, fields, ip, user_agent = views[number % len(views)]
         when = datetime.now(UTC) - timedelta(days * (1 - number / count))

@@ -15,9 +15,11 @@ def demo(hits: int, as_json: bool) -> None:
     from ..app import opened
     from ..demo.fill import made_up_hits, new_site
     from ..load import past
+    from ..process import tune
 
     with opened() as install:
         site = install.save_site(new_site())
+        tune(install.budget)
         made = made_up_hits(site, hits, int(time.time()))
         with click.progressbar(made, hits, "Making up hits", file=sys.stderr, update_min_steps=1000) as shown:
             stored = past.store(install, site.id, shown)[past.STORED]

@@ -1,6 +1,5 @@
 """`footfall import`: page views from access logs."""
 
-import gc
 import itertools
 import resource
 import sys
@@ -52,6 +51,7 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
     from ..load import past
     from ..load.logs.file import LogFile
     from ..load.logs.views import Views
+    from ..process import tune
 
     with opened() as install, ExitStack() as stack:
         site = install.site(site_id)
@@ -70,7 +70,7 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
             )
             for name in dict.fromkeys(names)
         ]
-        gc.set_threshold(500_000)  # a batch is many objects and no cycles
+        tune(install.budget)
         outcomes = past.store(install, site.id, views.of(files)) + views.skipped
         request_rebuild(install, site.id)
 

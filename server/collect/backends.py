@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Annotated
@@ -28,6 +29,7 @@ _HITS_BETWEEN_PAUSES = 100  # browsers' hits wait while a batch is admitted
 
 # Whether a token may write to a site. It may block, and raises ConnectionError when it cannot tell.
 Authority = Callable[[str, str], bool]
+Row = msgspec.Raw | bytes | bytearray
 
 
 class ServerBeacon(wire.Beacon, gc=False):
@@ -71,7 +73,7 @@ def routes(collector: Collector, may_write: Authority, room_bytes: int) -> list[
 
 
 async def _admit_rows(
-    collector: Collector, gate: Gate, rows: Sequence[msgspec.Raw | str], key: str | None
+    collector: Collector, gate: Gate, rows: Sequence[Row], key: str | None
 ) -> tuple[list[Hit], dict[int, Refused]]:
     hits: list[Hit] = []
     refusals: dict[int, Refused] = {}
@@ -108,17 +110,17 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
     return hit
 
 
-def _rows(body: bytearray) -> Sequence[msgspec.Raw | str]:
+def _rows(sent: bytearray) -> Sequence[Row]:
     """A JSON array, one object, or JSON Lines."""
-    text = wire.mend(body).lstrip("\ufeff \t\r\n")
-    body.clear()
-    rows: Sequence[msgspec.Raw | str]
+    body = wire.mend_escapes(sent).removeprefix(BOM_UTF8).lstrip()
+    is_array = body.startswith(b"[")
+    rows: Sequence[Row]
     try:
-        rows = msgspec.json.decode(text if text.startswith("[") else f"[{text}]", type=list[msgspec.Raw])
+        rows = msgspec.json.decode(body if is_array else b"[" + body + b"]", type=list[msgspec.Raw])
     except wire.UNREADABLE as error:
-        if text.startswith("["):
+        if is_array:
             raise Refused(Reason.MALFORMED, str(error)) from None
-        rows = [line for line in text.split("\n") if line.strip()]
+        rows = [line for line in body.split(b"\n") if line.strip()]
     if len(rows) > MAX_HITS:
         raise Refused(Reason.TOO_LARGE, f"A batch holds at most {MAX_HITS} hits")
     return rows
@@ -127,9 +129,9 @@ def _rows(body: bytearray) -> Sequence[msgspec.Raw | str]:
 _decode = msgspec.json.Decoder(ServerBeacon, strict=False).decode
 
 
-def _decoded(row: msgspec.Raw | str, default_id: str | None) -> ServerBeacon:
+def _decoded(row: Row, default_id: str | None) -> ServerBeacon:
     try:
-        beacon = _decode(row)
+        beacon = _decode(bytes(row).decode(errors="replace"))
     except wire.UNREADABLE as error:
         raise Refused(Reason.MALFORMED, str(error)) from None
     beacon.id = beacon.id or default_id

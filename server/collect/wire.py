@@ -53,16 +53,20 @@ class _Addressed(Struct):
 
 _decode = msgspec.json.Decoder(Beacon | list[msgspec.Raw], strict=False).decode
 _decode_one = msgspec.json.Decoder(Beacon, strict=False).decode
-_ESCAPE = re.compile(r"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
+_ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 UNREADABLE = (msgspec.DecodeError, RecursionError)
 
 
 def mend(body: bytes | bytearray) -> str:
-    """Replace bytes that are not UTF-8, and the lone surrogate left by a title cut in mid-emoji."""
-    text = body.decode(errors="replace")
-    if "\\ud" in text or "\\uD" in text:
-        return _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
-    return text
+    """The JSON text, with bytes that are not UTF-8 replaced."""
+    return mend_escapes(body).decode(errors="replace")
+
+
+def mend_escapes(body: bytes | bytearray) -> bytes | bytearray:
+    """Replace the lone surrogate left by a title cut in mid-emoji."""
+    if b"\\ud" in body or b"\\uD" in body:
+        return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], body)
+    return body
 
 
 def from_json(body: bytes | bytearray) -> list[Beacon | Refused]:

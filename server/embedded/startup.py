@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..budget import budget
+from ..budget import MB, budget
 from ..settings import Settings
 from . import ServiceError
 from .clickhouse import ClickHouse
@@ -34,4 +34,5 @@ def started(settings: Settings) -> Iterator[Settings]:
                 urls |= service.urls(lease.login)
         except OSError as error:
             raise ServiceError(f"Cannot use the data folder {root}: {error}") from error
-        yield replace(settings, data_dir=str(root), **urls)
+        shares = {"buffer_mb": budget(settings).buffer // MB, "query_memory_mb": budget(settings).query // MB}
+        yield replace(settings, data_dir=str(root), **urls, **shares)

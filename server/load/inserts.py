@@ -27,6 +27,9 @@ log = logging.getLogger(__name__)
 HITS = "footfall.hits"
 REFUSALS = "footfall.refusals"
 
+MOST_SLICE_HITS = 16_000
+
+_BYTES_A_HIT = 24 << 10  # what the engine needs at most to summarize an ordinary one
 _HITS_A_BATCH = 1 << 24  # positions that each batch has to itself
 _STAMPED = (*COLUMNS, "stream", "stream_position")
 _TIME = COLUMNS.index("time")
@@ -34,7 +37,7 @@ _TIME = COLUMNS.index("time")
 
 class Inserts:
     def __init__(self, install: Install, session: Session, seal: Seal, hits: Sequence[Hit]) -> None:
-        self.slice_hits = install.budget.slice_hits
+        self.slice_hits = min(install.budget.insert // _BYTES_A_HIT, MOST_SLICE_HITS)
         self._install, self._session, self._seal, self._hits = install, session, seal, hits
         self._first = seal.number * _HITS_A_BATCH
         self._attempt = self._new_attempt()

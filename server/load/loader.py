@@ -1,5 +1,6 @@
 """Loads one sealed batch at a time. Any step may be cut short, and another loader may take the batch over."""
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -70,6 +71,8 @@ class Loader:
             self.leave()
             if not (isinstance(error, DatabaseError) and error.code == NOT_FOUND):  # else it was taken over
                 raise
+        finally:
+            gc.collect(0)  # a failed insert leaves its rows in reference cycles
         return [batch for batch in loaded if batch]
 
     def leave(self) -> None:

@@ -1,6 +1,5 @@
 """Stores hits that happened long ago, such as a log's, through a lane of their own."""
 
-import gc
 import os
 import pickle
 import random
@@ -21,6 +20,7 @@ from ..buffer.lane import Entry, Lane, decode, encode
 from ..enrich.browser import identify
 from ..hit import Hit, Reason
 from ..install import Install
+from ..process import tune
 from ..settings import Settings
 from . import receipts
 from .loader import Loader
@@ -32,6 +32,7 @@ BATCH_HITS = 25_000
 BATCH_DAYS = 31  # each day of an insert is a part of its own, which ClickHouse builds in memory
 LATE_SECONDS = 300  # Apache dates a line by its request's start, and writes it at the end
 KEPT_SECONDS = 8 * 86400
+_HIT_BYTES = 600  # of an entry, at most
 _HITS_AN_APPEND = 2000  # Redis keeps the memory that a script's arguments took
 
 _MINUTES_WITH_RECEIPTS = (
@@ -58,7 +59,7 @@ def store(install: Install, site_id: str, hits: Iterable[Hit]) -> Counter[str]:
     )
     try:
         with suppress(BrokenPipeError), loader.stdin:  # if it has failed, its answer says why
-            for batch in in_batches(hits):
+            for batch in in_batches(hits, min(install.budget.batch // _HIT_BYTES, BATCH_HITS)):
                 pickle.dump(encode(Entry(0, batch)), loader.stdin)
                 loader.stdin.flush()
         answer = loader.stdout.read()
@@ -175,10 +176,11 @@ def _received() -> Iterator[Sequence[Hit]]:
 
 
 def _main(site_id: str) -> None:
-    gc.set_threshold(500_000)  # a batch is many objects and no cycles
+    install = Install(Settings.from_environment())
+    tune(install.budget)
     answer: Counter[str] | str
     try:
-        answer = load(Install(Settings.from_environment()), site_id, _received())
+        answer = load(install, site_id, _received())
     except (RedisError, ClickHouseError) as error:
         answer = str(error)[:2000]
     with suppress(BrokenPipeError):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from threading import Event
 
 from clickhouse_connect.driver.exceptions import ClickHouseError
-from redis import RedisError
+from redis import OutOfMemoryError, RedisError
 
 from ..buffer import roster
 from ..buffer.lane import LIVE
@@ -55,7 +55,8 @@ def run(install: Install, stopping: Event) -> None:
 def _round(loader: Loader, counters: Publisher, has_work: bool) -> bool:
     """Returns whether more is waiting."""
     batches = loader.load_round() if has_work else []
-    counters.publish(touched_by(hit for batch in batches for hit in batch.hits))
+    with suppress(OutOfMemoryError):  # loading is what makes room for the counts
+        counters.publish(touched_by(hit for batch in batches for hit in batch.hits))
     return any(batch.full for batch in batches)
 
 

@@ -1,6 +1,5 @@
 """An HTTP worker: `python -m footfall.roles.worker SOCKET_FD ROLE…`, where a role is `collect` or `web`."""
 
-import gc
 import socket
 import sys
 from collections.abc import Collection
@@ -16,8 +15,8 @@ from .. import accounts, monitor, web
 from ..collect import backends, browsers, scripts
 from ..collect.collector import Collector
 from ..collect.protocol import LimitedProtocol, LongRequests
-from ..enrich import memo
 from ..install import Install
+from ..process import tune
 from ..settings import Settings
 from . import start_logging
 
@@ -49,7 +48,6 @@ def application(install: Install, roles: Collection[str]) -> Router:
 def main(socket_fd: str, *roles: str) -> None:
     start_logging()
     install = Install(Settings.from_environment())
-    memo.limit(install.budget.memos)
     protocol: Any = partial(LimitedProtocol, LongRequests(install.budget.requests))
     config = uvicorn.Config(
         application(install, roles),
@@ -64,8 +62,7 @@ def main(socket_fd: str, *roles: str) -> None:
         limit_concurrency=min(install.budget.requests // _CONNECTION_BYTES, MAX_CONNECTIONS),
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
-    gc.freeze()
-    gc.set_threshold(50_000)  # requests leave few cycles, and each collection stalls every waiting hit
+    tune(install.budget)
     uvicorn.Server(config).run([socket.socket(fileno=int(socket_fd))])
 
 

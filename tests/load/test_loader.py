@@ -130,7 +130,7 @@ def test_an_insert_that_fails_for_its_size_is_split_and_stored_once(install, adm
 
 
 def test_the_largest_insert_makes_one_part_of_summaries(install, site, lane, admit):
-    names = [f"{number:0100}" for number in range(install.budget.slice_hits)]
+    names = [f"{number:0100}" for number in range(inserts.MOST_SLICE_HITS)]
     fields = [{"url": f"https://example.com/{n}/?hmsr={n}&hmkw={n}", "title": n, "visitor": n} for n in names]
     install.clickhouse.command("SYSTEM STOP MERGES footfall.summaries")
     try:

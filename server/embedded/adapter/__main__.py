@@ -12,8 +12,13 @@ sys.modules.update(dict.fromkeys(["numpy", "pandas", "polars", "pyarrow"]))  # t
 os.nice(10)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # so that only `sigwait` receives it
 
+ROOMY_MB = 2048
+
 
 def main(login_file: str, memory_mb: str, analyst_memory_mb: str) -> None:
+    # The allocator keeps freed memory for 5 seconds, which is faster, but counts against the engine's limit.
+    if int(memory_mb) < ROOMY_MB:
+        os.environ.setdefault("JE_MALLOC_CONF", "dirty_decay_ms:0")  # read when chdb is imported
     from ..login import Login
     from .engine import Engine
     from .errors import QueryError

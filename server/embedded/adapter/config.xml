@@ -16,9 +16,16 @@
     <merges_mutations_memory_usage_soft_limit>$merges</merges_mutations_memory_usage_soft_limit>
     <max_thread_pool_free_size>8</max_thread_pool_free_size>
 
-    <!-- A merge is undone from its sources if one of its writes failed. -->
     <merge_tree>
+        <!-- A merge is undone from its sources if one of its writes failed. -->
         <old_parts_lifetime>30</old_parts_lifetime>
+        <!-- A merge holds a block of each source, and a buffer for each column that it writes. -->
+        <max_parts_to_merge_at_once>$parts_a_merge</max_parts_to_merge_at_once>
+        <merge_max_block_size_bytes>$block_bytes</merge_max_block_size_bytes>
+        <index_granularity_bytes>$block_bytes</index_granularity_bytes>
+        <vertical_merge_algorithm_min_bytes_to_activate>$block_bytes</vertical_merge_algorithm_min_bytes_to_activate>
+        <vertical_merge_algorithm_min_rows_to_activate>1</vertical_merge_algorithm_min_rows_to_activate>
+        <min_columns_to_activate_adaptive_write_buffer>1</min_columns_to_activate_adaptive_write_buffer>
     </merge_tree>
 
     <mark_cache_size>$cache</mark_cache_size>

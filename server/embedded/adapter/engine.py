@@ -9,15 +9,14 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
-from string import Template
 from typing import Any, Protocol
 
 from chdb import _chdb
 
-from ..folder import write_private
 from . import analyst
+from .configuration import write_configuration
 from .errors import Code, QueryError
 from .recovery import forget_uncommitted_inserts
 from .request import PIECE_BYTES, Request, whole
@@ -40,19 +39,14 @@ class Engine:
     """Owns the working directory, whose absolute path need not survive chdb's connection string."""
 
     def __init__(self, memory_mb: int, analyst_memory_mb: int) -> None:
-        limit = memory_mb << 20
-        cache = min(limit // 64, 64 << 20)
-        sizes = {"limit": limit, "merges": limit // 5, "cache": cache, "small_cache": cache // 4}
-        for name in ("config.xml", "users.xml"):
-            template = Template(Path(__file__).with_name(name).read_text())
-            write_private(Path(name), template.substitute(sizes).encode())
+        write_configuration(memory_mb << 20)
         forget_uncommitted_inserts(Path("data"))
         self._checkpoint = Checkpoint(self._ask)
         self._database = _chdb.open("data?config-file=config.xml")
         self._readers = ThreadPoolExecutor(CONCURRENT_READS)
         self._analysts = threading.Semaphore(analyst.CONCURRENT_QUERIES)
         self._sessions: set[Any] = set()
-        self._content_type = lru_cache(self._look_up_content_type)
+        self._content_type = cache(self._look_up_content_type)
         for statement in analyst.set_up(self._ask(analyst.FIXED_SETTINGS).split(), analyst_memory_mb):
             self._ask(statement)
         self.timezone = self._ask("SELECT timezone()").strip()
@@ -199,6 +193,7 @@ def _redirect(session: Any, sql: bytes, path: str) -> tuple[bytes, str | None]:
     for redirected, format in redirections(sql, path):
         if _kind(session, redirected) == "CONTROL":
             return redirected, format
+    _check_syntax(session, sql)  # it also fails if that was for want of memory
     raise QueryError.of(Code.NOT_IMPLEMENTED, "The embedded ClickHouse cannot stream this statement")
 
 

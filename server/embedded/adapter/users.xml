@@ -2,7 +2,7 @@
     <profiles>
         <!-- Merges use this profile too. -->
         <default>
-            <low_cardinality_max_dictionary_size>262144</low_cardinality_max_dictionary_size>
+            <low_cardinality_max_dictionary_size>$dictionary</low_cardinality_max_dictionary_size>
             <!-- Compiling queries would keep LLVM in memory. -->
             <compile_expressions>0</compile_expressions>
             <compile_aggregate_expressions>0</compile_aggregate_expressions>

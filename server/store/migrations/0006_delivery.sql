@@ -7,6 +7,9 @@ ADD COLUMN IF NOT EXISTS summarized_apart Bool MATERIALIZED false COMMENT 'For t
 ALTER TABLE footfall.summaries $on_cluster
 ADD COLUMN IF NOT EXISTS stream_position SimpleAggregateFunction(max, UInt64) COMMENT 'For the loader, on rows with no site: how far the stream named by value is summarized';
 
+-- A merge does not see how large distinct counts are: up to 400 KB a row.
+ALTER TABLE footfall.summaries $on_cluster MODIFY SETTING merge_max_block_size = 256;
+
 ALTER TABLE footfall.refusals $on_cluster
 ADD COLUMN IF NOT EXISTS stream_positions SimpleAggregateFunction(maxMap, Map(String, UInt64)) MATERIALIZED map() COMMENT 'For the loader: how far each stream is counted';
 
