@@ -1,14 +1,16 @@
 """Runs queries within limits, and few at a time, so that reports cannot starve the loader."""
 
+import time
 from collections.abc import Sequence
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from threading import BoundedSemaphore
 from typing import Any
 
 from clickhouse_connect.driver.exceptions import DatabaseError
 
 from ..install import Install
+from ..store.client import OUT_OF_MEMORY
 from .errors import BadQuestion, TooCostly
 from .periods import clock, first_whole_day
 from .query import Query, beyond_summaries
@@ -21,33 +23,24 @@ QUERY_SETTINGS: dict[str, Any] = {
     "max_query_size": 2**22,
     "join_use_nulls": 0,
     "readonly": 2,  # only then does ClickHouse cancel a query whose client has gone
-    # Each block goes through its column's whole dictionary, which for paths is as long as a usual block.
-    "max_block_size": 2**19,
     "preferred_block_size_bytes": 0,
 }
 
-# Quick looks at the summaries have turns of their own, so that they never wait behind a scan of the hits.
-_TURNS = {True: BoundedSemaphore(2), False: BoundedSemaphore(4)}
+ROOMY_BYTES = 1 << 30  # with less for a query, fewer run at once
 _LIMITS = {
     159: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
     160: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
-    241: "needs more than {1} MB of memory (FOOTFALL_QUERY_MEMORY_MB)",
+    OUT_OF_MEMORY: "needs more than {1} MB of memory (FOOTFALL_QUERY_MEMORY_MB)",
 }
 
 
 def fetch(install: Install, query: Query) -> Sequence[Row]:
-    settings, turn = install.settings, _TURNS[query.reads_hits]
-    memory = install.budget.query
-    limits = QUERY_SETTINGS | {
-        "max_execution_time": settings.query_seconds,
-        "max_memory_usage": memory,
-        "max_bytes_before_external_group_by": memory // 3,
-        "max_bytes_before_external_join": memory // 3,
-    }
+    settings, memory = install.settings, install.budget.query
+    turn = _turns(query.reads_hits, memory >= ROOMY_BYTES)
     if not turn.acquire(timeout=settings.query_seconds):
         raise TooCostly("Too many reports are running. Try again in a moment.")
     try:
-        return install.clickhouse.query(query.sql, query.bind.used_in(query.sql), limits).result_rows
+        return _run(install, query)
     except DatabaseError as error:
         if error.code not in _LIMITS:
             raise
@@ -55,6 +48,43 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
         raise TooCostly(f"This report {limit}. Try a shorter period, or a filter.") from error
     finally:
         turn.release()
+
+
+def _run(install: Install, query: Query) -> Sequence[Row]:
+    memory = install.budget.query
+    limits = QUERY_SETTINGS | {
+        "max_execution_time": install.settings.query_seconds,
+        "max_memory_usage": memory,
+    }
+    run = partial(install.clickhouse.query, query.sql, query.bind.used_in(query.sql))
+    try:
+        return run(limits | _within(memory)).result_rows
+    except DatabaseError as error:
+        if error.code != OUT_OF_MEMORY:
+            raise
+    # ClickHouse has misjudged when to use the disk, or an insert or a merge has taken its memory just now.
+    time.sleep(1)
+    return run(limits | _within(memory // 3)).result_rows
+
+
+def _within(memory: int) -> dict[str, int]:
+    """What does not fit goes through the disk, in pieces that do."""
+    return {
+        "max_bytes_before_external_group_by": memory // 4,
+        "max_bytes_before_external_join": memory // 6,
+        "max_size_to_preallocate_for_joins": memory >> 10,  # rows
+        "max_size_to_preallocate_for_aggregation": memory >> 10,
+        "group_by_two_level_threshold_bytes": min(memory // 24, 50_000_000),
+        "temporary_files_buffer_size": min(memory >> 11, 1 << 20),
+        # Each block goes through its column's whole dictionary, which for paths is as long as a usual block.
+        "max_block_size": 2**19 if memory >= ROOMY_BYTES else memory >> 13,
+    }
+
+
+@cache
+def _turns(reads_hits: bool, roomy: bool) -> BoundedSemaphore:
+    """Quick looks at the summaries have turns of their own, so they never wait behind a scan of the hits."""
+    return BoundedSemaphore((1 if reads_hits else 2) * (2 if roomy else 1))
 
 
 def require_hits(install: Install, question: Question) -> None:

@@ -122,6 +122,11 @@ class Rows:
         """The hits, and if need be each page view's `next_page` and the seconds until then, `dwell`."""
         if not follow and all(each.name != "next_page" for each in dimensions):
             return "footfall.hits"
+        if not follow:  # each page view names the one before it, so no visit has to be gathered
+            return f"""footfall.hits LEFT JOIN (
+                SELECT visit AS trail_visit, toUInt32(step - 1) AS trail_step, path AS next_page
+                FROM footfall.hits WHERE {self._around("step > 1", self._holding(dimensions, HIT))}
+            ) AS trails ON visit = trail_visit AND step = trail_step"""
         where = self._around("step > 0 OR seconds > 0", self._holding(dimensions, HIT))
         return f"""footfall.hits LEFT JOIN (
             SELECT visit AS trail_visit, here.1 AS trail_step, next.2 AS next_page, next.3 - here.3 AS dwell
