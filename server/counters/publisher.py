@@ -20,6 +20,10 @@ MAX_ITEMS = 500_000  # of one site; past that, a rebuild leaves out the least vi
 MAX_TOUCHED = 50_000  # past that, a rebuild is the cheaper way
 REBUILD_SECONDS = 3600  # mends what a loader that died beside this one had stored but not published
 SLOW_SECONDS = 0.5  # of rebuilding in one round
+TURN_SECONDS = 10
+
+_TURN = "{footfall}:publishing-counts"
+_ITEM_BYTES = 128  # in Redis, with room for as many again until the next rebuild
 
 Touched = Mapping[str, tuple[set[str], set[str]]]  # site id: paths and articles
 Counts = dict[Any, int]  # by field
@@ -75,7 +79,8 @@ class Publisher:
         self._copies: dict[str, _Copy] = {}
         self._roster: dict[bytes, bytes] = {}
         self._wanted: list[str] | None = None
-        self._rest_until = 0.0
+        self._most = min(install.budget.counters // _ITEM_BYTES, MAX_ITEMS)
+        self._rest_until = self._took = 0.0
         self._since = _unsettled_since()
 
     def publish(self, touched: Touched) -> None:
@@ -94,7 +99,8 @@ class Publisher:
             self._copies.clear()  # it may come back without its last writes
             raise
         finally:
-            self._rest_until = began + _rest(time.monotonic() - began)
+            self._took = time.monotonic() - began
+            self._rest_until = began + _rest(self._took)
 
     def _publish(self, began: float) -> None:
         if (since := _unsettled_since()) != self._since:
@@ -105,14 +111,29 @@ class Publisher:
             for site_id in sites:
                 pipeline.hexists(layout.key(site_id), layout.WHOLE)
             present = dict(zip(sites, pipeline.execute(), strict=True))
-        self._update({id: copy for id, copy in self._copies.items() if copy.stale and present[id]})
-        deadline = time.monotonic() + SLOW_SECONDS
-        for site_id in sorted(sites, key=present.__getitem__):
+        stale = {id: copy for id, copy in self._copies.items() if copy.stale and present[id]}
+
+        def is_due(site_id: str) -> bool:
             copy = self._copies.get(site_id)
-            if not (copy and present[site_id] and copy.mark == marked[site_id] and began < copy.expires):
+            return not (copy and present[site_id] and copy.mark == marked[site_id] and began < copy.expires)
+
+        if not stale and not any(map(is_due, sites)):
+            return
+        # Loaders take turns, or one could overwrite newer counts with those that it read before.
+        turn = self._install.redis.lock(
+            _TURN, max(TURN_SECONDS, 4 * self._took), blocking_timeout=SLOW_SECONDS
+        )
+        if not turn.acquire():
+            return
+        try:
+            self._update(stale)
+            deadline = time.monotonic() + SLOW_SECONDS
+            for site_id in filter(is_due, sorted(sites, key=present.__getitem__)):
                 self._rebuild(site_id, marked[site_id])
                 if time.monotonic() > deadline:
-                    return
+                    break
+        finally:
+            turn.release()  # raises if the turn had lapsed, and then all is counted afresh
 
     def _sites_with_counters(self) -> list[str]:
         """Also removes the counts of sites that have turned them off, or are gone."""
@@ -150,7 +171,7 @@ class Publisher:
                 updated.append(site_id)
             for site_id, added in zip(updated, pipeline.execute(), strict=True):
                 copies[site_id].added += added
-                if copies[site_id].added > MAX_ITEMS:  # a flood of new paths must not fill Redis
+                if copies[site_id].added > self._most:  # a flood of new paths must not fill Redis
                     del self._copies[site_id]
         for copy in copies.values():
             copy.stale.clear()
@@ -179,7 +200,7 @@ class Publisher:
     def _query(self, sql: str, sites: Collection[str], values: Collection[str] = ()) -> Sequence[Any]:
         """With `values`, only those paths and articles, and only what is not settled."""
         which = "AND value IN %(values)s AND day >= %(since)s" if values else ""
-        given = {"sites": tuple(sites), "values": tuple(values), "since": self._since, "most": MAX_ITEMS}
+        given = {"sites": tuple(sites), "values": tuple(values), "since": self._since, "most": self._most}
         return self._install.clickhouse.query(sql.format(which=which), given, _SETTINGS).result_rows
 
 

@@ -126,8 +126,8 @@ def test_asking_for_unknown_pages_takes_no_memory(install, site, load, get):
     assert install.redis.hgetall(layout.key(site.id)) == before
 
 
-def test_a_flood_of_new_pages_leaves_only_the_most_viewed_in_redis(install, site, load, get, monkeypatch):
-    monkeypatch.setattr(publisher, "MAX_ITEMS", 5)
+def test_a_flood_of_new_pages_leaves_only_the_most_viewed_in_redis(install, site, load, loader, get):
+    loader._most = 5
     load(view("/a"), view("/a"))
     for batch in range(4):
         load(*(view(f"/{batch}/{n}") for n in range(5)))
