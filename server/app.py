@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 
 from .embedded import services
 from .install import Install
+from .operate.watchdog import watched
 from .reports.summaries import install_views
 from .settings import Settings
 from .store.migrate import migrate
@@ -12,7 +13,11 @@ from .store.migrate import migrate
 
 @contextmanager
 def opened(settings: Settings | None = None) -> Iterator[Install]:
-    with services(settings or Settings.from_environment()) as running, closing(Install(running)) as install:
+    with (
+        services(settings or Settings.from_environment()) as running,
+        watched(running),
+        closing(Install(running)) as install,
+    ):
         prepare(install)
         yield install
 

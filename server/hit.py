@@ -37,6 +37,7 @@ class Reason(StrEnum):
     RATE_LIMITED = "rate_limited"
     BUFFER_FULL = "buffer_full"
     BUFFER_AWAY = "buffer_away"
+    DISK_FULL = "disk_full"
     ROBOT = "robot"
     DUPLICATE = "duplicate"
     VISIT_ENDED = "visit_ended"

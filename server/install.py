@@ -18,6 +18,7 @@ from .store.client import connect as connect_clickhouse
 from .store.erase import erase_site
 from .store.records import Records
 from .store.retention import kept_days
+from .store.space import require_room_to_rewrite
 
 
 class Install:
@@ -66,6 +67,7 @@ class Install:
         return site
 
     def delete_site(self, site_id: str) -> None:
+        require_room_to_rewrite(self.clickhouse)
         self.sites.delete(site_id)
         self.publish_sites()
         for key in self.redis.scan_iter(f"{{footfall}}:*:{site_id}:*", count=1000):

@@ -10,7 +10,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from .buffer import roster
+from . import disk
+from .buffer import probe, roster
+from .buffer.connect import COLLECTOR_TIMEOUT_SECONDS, connect
 from .buffer.status import Status, status
 from .hit import Reason
 from .install import Install
@@ -19,10 +21,16 @@ BEHIND_SECONDS = 30
 
 
 def routes(install: Install) -> list[Route]:
+    redis = connect(install.settings.redis_url, COLLECTOR_TIMEOUT_SECONDS)  # as patient as a hit is
+
     def health(_: Request) -> Response:
         """200 as long as hits can be taken: a balancer must not turn them away because ClickHouse is down."""
+        if disk.refuses_hits(install.settings):
+            return JSONResponse({"status": "disk_full"}, 503)
         try:
-            now, published = status(install.redis), roster.is_published(install.redis)
+            if obstacle := probe.obstacle(redis):
+                return JSONResponse({"status": obstacle[0]}, 503)
+            now, published = status(redis), roster.is_published(redis)
         except RedisError:
             return JSONResponse({"status": "buffer_away"}, 503)
         if not published:
@@ -34,7 +42,7 @@ def routes(install: Install) -> list[Route]:
 
     def metrics(_: Request) -> Response:
         try:
-            now = status(install.redis)
+            now = status(redis)
         except RedisError:
             return PlainTextResponse("Redis does not answer\n", 503)
         return Response(generate_latest(_Metrics(now)), media_type=CONTENT_TYPE_PLAIN_0_0_4)

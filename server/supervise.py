@@ -1,11 +1,12 @@
 """Child processes that are restarted when they die, and that never outlive their supervisor."""
 
 import logging
+import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ class Child:
     env: Mapping[str, str] | None = None  # the whole environment; None inherits the supervisor's
     pass_fds: Sequence[int] = ()
     pid_file: Path | None = None
+    on_start: Callable[[], None] | None = None
 
 
 @contextmanager
@@ -52,6 +54,7 @@ class _Running:
         with self._changing:
             self._stopping.set()
             self._process.terminate()
+            self._process.send_signal(signal.SIGCONT)  # a frozen child would never see it
         self._watcher.join(grace_seconds)
         if self._watcher.is_alive():
             log.warning("%s did not stop in %g s; killing it", self._child.name, grace_seconds)
@@ -62,6 +65,8 @@ class _Running:
 
     def _start(self) -> None:
         child = self._child
+        if child.on_start:
+            child.on_start()
         # A process group of its own also keeps the terminal's Ctrl-C from the child.
         guard = subprocess.Popen(_GUARD, stdin=subprocess.PIPE, process_group=0)
         try:
@@ -82,6 +87,8 @@ class _Running:
                 fresh.write_text(f"{process.pid}\n")
                 fresh.replace(child.pid_file)
             except OSError as error:  # a full disk is no reason to give up a running child
+                with suppress(OSError):
+                    child.pid_file.unlink()  # it names an earlier process
                 log.warning("%s has no pid file: %s", child.name, error)
 
     def _watch(self) -> None:

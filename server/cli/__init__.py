@@ -19,9 +19,13 @@ class _Footfall(click.Group):
             from redis import RedisError
 
             from ..embedded import ServiceError
+            from ..operate.advice import explained
+            from ..settings import Settings
 
-            if isinstance(error, ValueError | OSError | ServiceError | RedisError | ClickHouseError):
+            if isinstance(error, ValueError):
                 raise click.ClickException(str(error)) from error
+            if isinstance(error, OSError | ServiceError | RedisError | ClickHouseError):
+                raise click.ClickException(explained(error, Settings.from_environment())) from error
             raise
 
 

@@ -46,6 +46,7 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
     Files are in the common or combined format, plain or gzipped, in any order; - is standard input. A line
     that was imported before is not counted again.
     """
+    from .. import disk
     from ..app import opened
     from ..counters.marks import request_rebuild
     from ..enrich.hosts import HostSet, canonical_host
@@ -71,7 +72,8 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
             for name in dict.fromkeys(names)
         ]
         gc.set_threshold(500_000)  # a batch is many objects and no cycles
-        outcomes = past.store(install, site.id, views.of(files)) + views.skipped
+        hits = disk.while_there_is_room(install.settings, views.of(files))
+        outcomes = past.store(install, site.id, hits) + views.skipped
         request_rebuild(install, site.id)
 
     click.echo(_table(outcomes))

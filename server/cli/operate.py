@@ -24,23 +24,36 @@ def _as_it_is() -> Iterator["Install"]:
     """Nothing is migrated, so that a backup can come before an upgrade and a check changes nothing."""
     from ..embedded import services
     from ..install import Install
+    from ..operate.watchdog import watched
     from ..roles import start_logging
     from ..settings import Settings
 
     start_logging()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # end the pause, and leave no partial file
-    with services(Settings.from_environment()) as running, closing(Install(running)) as install:
+    with (
+        services(Settings.from_environment()) as running,
+        watched(running),
+        closing(Install(running)) as install,
+    ):
         yield install
 
 
 @click.command()
 def doctor() -> None:
     """Check the servers, the loader and the data. Exits with 1 on a fault."""
-    from ..operate.doctor import examine
+    from ..embedded import ServiceError, services
+    from ..install import Install
+    from ..operate.doctor import START_SECONDS, examine
+    from ..roles import start_logging
+    from ..settings import Settings
 
-    faulty = False
-    with _as_it_is() as install:
-        for level, topic, text in examine(install):
+    start_logging()
+    faulty, unstarted = False, dict[str, ServiceError]()
+    with (
+        services(Settings.from_environment(), START_SECONDS, unstarted) as running,
+        closing(Install(running)) as install,
+    ):
+        for level, topic, text in examine(install, unstarted):
             click.echo(f"{click.style(level.ljust(7), fg=_COLORS[level])}  {topic:<10}  {text}")
             faulty |= level == "fault"
     sys.exit(faulty)
@@ -83,6 +96,7 @@ def _output(name: str) -> Iterator[IO[bytes]]:
 def restore(file: IO[bytes]) -> None:
     """Fill an empty install from FILE, or with - from standard input. If interrupted, run it again."""
     from ..app import prepare
+    from ..disk import require_room
     from ..operate import backup, servers
 
     with ExitStack() as stack:
@@ -90,6 +104,7 @@ def restore(file: IO[bytes]) -> None:
             piped, file = file, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(piped, file)
         install = stack.enter_context(_as_it_is())
+        require_room(install.settings)
         for warning in servers.check(install):
             click.echo(warning, err=True)
         manifest = backup.restore(install, file, lambda: prepare(install), _progress("Restoring"))
@@ -156,12 +171,14 @@ def erase(site_id: str, visitor: str, user: str) -> None:
     """Delete one person's hits for good, also from the disk."""
     from ..operate import tables
     from ..operate.erase import erase
+    from ..store.space import require_room_to_rewrite
 
     if bool(visitor) == bool(user):
         raise click.UsageError("Give either --visitor or --user.")
     with _as_it_is() as install:
         tables.require_schema(install.clickhouse)
         site = install.site(site_id)
+        require_room_to_rewrite(install.clickhouse)
         click.echo("Erasing. Waiting for the old files to go can take a minute or two.", err=True)
         erased = erase(install, site, visitor=visitor, user=user)
     click.echo(f"Hits erased: {erased.hits:,}.")

@@ -50,4 +50,5 @@ def delete(site_id: str) -> None:
     from ..app import opened
 
     with opened() as install:
-        install.delete_site(install.site(site_id).id)
+        was_begun = site_id in install.sites.deleted()  # one that was cut short can be finished
+        install.delete_site(site_id if was_begun else install.site(site_id).id)

@@ -9,6 +9,7 @@ RETRY_SECONDS = 5
 UNAVAILABLE = {
     Reason.BUFFER_FULL: "The buffer is full. Send the hit again later.",
     Reason.BUFFER_AWAY: "The buffer does not answer. Send the hit again later.",
+    Reason.DISK_FULL: "The disk is full. Send the hit again later.",
 }
 
 # What the site's own rules leave out is no fault of the sender's, and should not redden a browser's console.
@@ -25,6 +26,7 @@ STATUS = {
     Reason.RATE_LIMITED: 429,
     Reason.BUFFER_FULL: 503,
     Reason.BUFFER_AWAY: 503,
+    Reason.DISK_FULL: 503,
 }
 
 

@@ -6,13 +6,12 @@ from contextlib import asynccontextmanager
 
 from redis import RedisError
 
-from ..budget import budget
 from ..buffer.connect import connect_async
-from ..buffer.writer import Writer
 from ..hit import Hit, Reason, Refusal, Refused
 from ..settings import Settings
 from .address import Proxies
 from .answers import UNAVAILABLE
+from .disk_writer import DiskWriter
 from .gate import Gate
 from .gates import Gates
 from .location import Locator
@@ -27,7 +26,7 @@ class Collector:
         self.proxies = Proxies(settings.trusted_proxies)
         self.throttle = Throttle(settings.hits_per_address_minute)
         self.gates = Gates(self.redis, Locator(settings.geo_database))
-        self.writer = Writer(self.redis, budget(settings).buffer)
+        self.writer = DiskWriter(self.redis, settings)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -48,6 +47,8 @@ class Collector:
                 raise Refused(Reason.UNKNOWN_SITE, "There is no site with this id")
             except RedisError as error:
                 failure = self.writer.lost(error)
+        if self.writer.is_disk_full():  # which is why Redis fails
+            failure = Reason.DISK_FULL
         raise Refused(failure, UNAVAILABLE[failure], site=site_id)
 
     async def count(self, refused: Refused, now: int) -> None:

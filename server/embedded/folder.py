@@ -21,6 +21,7 @@ class Folder:
         # Shared by the processes that use the service.
         self.users_lock = root / "locks" / f"{name}-users"
         # Held by the keeper and its child together, so it is free only once both are gone.
+        # Its time is that of the child's latest start, which even a full disk can record.
         self.running_lock = root / "locks" / f"{name}-running"
 
     def create(self) -> None:
@@ -55,20 +56,20 @@ def open_lock(path: Path) -> BinaryIO:
     return open(path, "ab", opener=private)
 
 
-def locked(path: Path, mode: int = fcntl.LOCK_EX) -> BinaryIO:
+def locked(path: Path) -> BinaryIO:
     """Wait for a lock, which lasts until the file is closed."""
     file = open_lock(path)
     try:
-        fcntl.flock(file, mode)
+        fcntl.flock(file, fcntl.LOCK_EX)
     except BaseException:
         file.close()
         raise
     return file
 
 
-def try_lock(file: BinaryIO) -> bool:
+def try_lock(file: BinaryIO, mode: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

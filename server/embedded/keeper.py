@@ -21,7 +21,14 @@ def keep(folder: Folder, running_lock: int, argv: list[str]) -> None:
     os.chdir(folder.data)
     with suppress(OSError):  # a full disk
         folder.keeper_pid.write_text(f"{os.getpid()}\n")
-    with supervised(Child(folder.name, argv, pass_fds=[running_lock], pid_file=folder.pid)):
+    child = Child(
+        folder.name,
+        argv,
+        pass_fds=[running_lock],
+        pid_file=folder.pid,
+        on_start=lambda: os.utime(running_lock),
+    )
+    with supervised(child):
         # Granted when the last user is gone. Newcomers then wait for it until this process has ended.
         no_users = locked(folder.users_lock)
     folder.keeper_pid.unlink(missing_ok=True)

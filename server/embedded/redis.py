@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from .. import disk
 from ..budget import MB, Budget
 from . import ServiceError
 from .folder import Folder, write_private
@@ -16,7 +17,10 @@ from .login import HOST, Login
 
 OLDEST_VERSION = 7
 REWRITE_SECONDS = 3600
+CHECK_SECONDS = 5
 RETRY_SECONDS = 60
+
+_USED_MEMORY = """EVAL "return tonumber(redis.call('INFO', 'memory'):match('used_memory:(%d+)'))" 0"""
 
 CONFIGURATION = """\
 bind {host}
@@ -25,6 +29,7 @@ requirepass {password}
 appendonly yes
 appendfsync always
 aof-load-truncated yes
+auto-aof-rewrite-min-size {rewrite_bytes}
 save ""
 maxmemory {megabytes}mb
 maxmemory-policy noeviction
@@ -43,23 +48,43 @@ class Redis:
 
     def prepare(self, login: Login) -> list[str]:
         text = CONFIGURATION.format(
-            host=HOST, port=login.port, password=login.password, megabytes=self._megabytes
+            host=HOST,
+            port=login.port,
+            password=login.password,
+            megabytes=self._megabytes,
+            rewrite_bytes=disk.measure(self.folder.root).floor // 4,  # Redis' own 64 MB on all but tiny disks
         )
+        for unfinished in self.folder.data.glob("temp-rewriteaof-*.aof"):
+            unfinished.unlink()
         write_private(self.folder.data / "redis.conf", text.encode())
         return [str(self._program()), "./redis.conf"]
 
     def is_ready(self, login: Login) -> bool:
-        return _ask(login, "PING") == b"+PONG"
+        answer = _ask(login, "PING")
+        if not answer or answer.startswith(b"-LOADING"):
+            raise ConnectionError("Redis is not ready")
+        return answer == b"+PONG"
 
     def tend(self, login: Login) -> None:
-        """Rewrite the append-only file hourly: until then it still holds keys that were meant to be gone."""
         if time.monotonic() < self._next_try:
             return
-        self._next_try = time.monotonic() + RETRY_SECONDS
-        with suppress(OSError):  # Redis is restarting, or swapping these very files
-            bases = self.folder.data.glob("appendonlydir/*.base.*")
-            if all(time.time() - base.stat().st_mtime > REWRITE_SECONDS for base in bases):
+        self._next_try = time.monotonic() + CHECK_SECONDS
+        with suppress(OSError, ValueError):  # Redis is restarting, or swapping these very files
+            if self._should_rewrite(login):
+                self._next_try = time.monotonic() + RETRY_SECONDS
                 _ask(login, "BGREWRITEAOF")
+
+    def _should_rewrite(self, login: Login) -> bool:
+        """Until then the file holds keys that were meant to be gone, and hits that have been loaded."""
+        files = {path.name: path.stat() for path in self.folder.data.glob("appendonlydir/*")}
+        bases = [file for name, file in files.items() if ".base." in name]
+        is_old = all(time.time() - base.st_mtime > REWRITE_SECONDS for base in bases)
+        space = disk.measure(self.folder.root)
+        if not (is_old or space.is_full):
+            return False
+        held = int(_ask(login, _USED_MEMORY).removeprefix(b":"))  # about the most that a new file takes
+        would_shrink = sum(file.st_size for file in files.values()) > 2 * held
+        return held < space.free and (is_old or would_shrink)
 
     def _program(self) -> Path:
         # Once there, ours stays in use: an older Redis could not read the files that it wrote.

@@ -1,12 +1,14 @@
 """Starts the services that have no URL."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..budget import budget
+from .. import disk
+from ..budget import MB, budget
+from ..data_folder import data_folder
 from ..settings import Settings
 from . import ServiceError
 from .clickhouse import ClickHouse
@@ -16,22 +18,45 @@ from .redis import Redis
 
 
 @contextmanager
-def started(settings: Settings) -> Iterator[Settings]:
-    root = Path(settings.data_dir).expanduser().absolute()
+def started(
+    settings: Settings, seconds: float, failures: dict[str, ServiceError] | None
+) -> Iterator[Settings]:
+    root, deadline = data_folder(settings), time.monotonic() + seconds
     wanted: list[ClickHouse | Redis] = []
     if not settings.clickhouse_url:  # the slower one first
         wanted.append(ClickHouse(Folder(root, "clickhouse"), budget(settings)))
     if not settings.redis_url:
         wanted.append(Redis(Folder(root, "redis"), budget(settings)))
+
+    @contextmanager
+    def attempt(folder: Folder) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ServiceError) as error:
+            said = f"Cannot use the data folder {root}: {error}" if isinstance(error, OSError) else str(error)
+            failure = ServiceError(f"{said}\n{_room_to_start(settings)}".strip())
+            if failures is None:
+                raise failure from error
+            failures[folder.name] = failure
+
     urls: dict[str, str] = {}
     with ExitStack() as stack:
-        try:
-            for service in wanted:
+        leases = {}
+        for service in wanted:
+            with attempt(service.folder):
                 service.folder.create()
-            leases = [stack.enter_context(Lease(service)) for service in wanted]
-            for service, lease in zip(wanted, leases, strict=True):
+                leases[service] = stack.enter_context(Lease(service, deadline))
+        for service, lease in leases.items():
+            with attempt(service.folder):
                 lease.wait_until_ready()
                 urls |= service.urls(lease.login)
-        except OSError as error:
-            raise ServiceError(f"Cannot use the data folder {root}: {error}") from error
         yield replace(settings, data_dir=str(root), **urls)
+
+
+def _room_to_start(settings: Settings) -> str:
+    """Empty unless the disk may be the cause. A lower retention is no remedy here: it needs a start."""
+    now = disk.space(settings)
+    if now is None or (now.has_inodes and now.free >= now.whole_reserve):
+        return ""
+    needed = f"{now.whole_reserve // MB + 1} MB" if now.has_inodes else f"{disk.FEWEST_INODES} inodes"
+    return f"{now.shortage} Free {needed} there, so that Footfall can start and delete old hits."

@@ -1,20 +1,29 @@
 """Looks an install over. Each finding that is not fine says how to put it right."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from threading import Thread
 from typing import Any, Literal, NamedTuple
 
 from clickhouse_connect.driver.exceptions import ClickHouseError
 from redis import RedisError
 
-from .. import reports
+from .. import disk, reports
+from ..buffer import probe
 from ..buffer.batches import PAUSE
 from ..buffer.lane import APPEND, LIVE, Entry, encode
 from ..buffer.status import status
+from ..data_folder import TITLES, ServerName
 from ..install import Install
 from ..store.retention import kept_days
+from ..store.space import free_bytes
 from . import aside, servers, tables
+from .advice import for_full_redis, for_read_only_redis, for_silent_server, remedy, where_to_look
 
+START_SECONDS = 10  # for embedded servers that another command has started
+ANSWER_SECONDS = 10  # for a server's own topic
+CHECK_SECONDS = 30  # for any other
 LOADER_SECONDS = 10
 BEHIND_SECONDS = 30
 SKEW_SECONDS = 5
@@ -31,33 +40,67 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(install: Install) -> Iterator[Finding]:
-    """A server that does not answer is one fault, and what needs it is not looked at."""
-    away = set[str]()
+def examine(install: Install, unstarted: Mapping[str, Exception] | None = None) -> Iterator[Finding]:
+    """A server that does not answer is one fault, and what needs it is not looked at.
+
+    `unstarted` says, by name, why embedded servers could not be started.
+    """
+    away, settings = set[str](), install.settings
     for topic, (check, needs) in CHECKS.items():
-        if away.isdisjoint(needs):
+        if topic == "disk" and (text := disk.trouble(settings)):  # this needs no server
+            yield Finding("fault", topic, text)
+        elif unstarted and (failure := unstarted.get(topic)):
+            away.add(topic)
+            yield Finding("fault", topic, f"{failure} {remedy(failure, settings)}".strip())
+        elif away.isdisjoint(needs):
+            seconds = CHECK_SECONDS if needs else ANSWER_SECONDS
             try:
-                yield from (Finding(level, topic, text) for level, text in check(install))
+                said = _in_background(check, install).result(seconds)
+                yield from (Finding(level, topic, text) for level, text in said)
+            except TimeoutError:
+                asked = [server for server in TITLES if server in (topic, *needs)]
+                away.update([topic, *asked])
+                text = " Or: ".join(for_silent_server(server, settings) for server in asked)
+                yield Finding("fault", topic, f"Gave up after {seconds} seconds. {text}")
             except ValueError as error:
                 away.add(topic)
                 yield Finding("fault", topic, str(error))
             except (RedisError, ClickHouseError) as error:
                 away.add(topic)
-                server = "REDIS" if isinstance(error, RedisError) else "CLICKHOUSE"
-                advice = f"See that the server runs, and that FOOTFALL_{server}_URL and its rights are right."
-                yield Finding("fault", topic, f"{advice} {str(error)[:300]}")
+                server: ServerName = "redis" if isinstance(error, RedisError) else "clickhouse"
+                text = remedy(error, settings) or where_to_look(server, settings)
+                yield Finding("fault", topic, f"{text} {str(error)[:300]}")
+
+
+def _in_background(check: Callable[[Install], Said], install: Install) -> Future[list[tuple[Level, str]]]:
+    """In a thread that can be left behind. An executor would wait for it when the process ends."""
+    future = Future[list[tuple[Level, str]]]()
+
+    def run() -> None:
+        try:
+            future.set_result(list(check(install)))
+        except Exception as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return future
 
 
 def _redis(install: Install) -> Said:
-    redis: Any = install.redis
-    warnings, info = servers.check_redis(redis), redis.info()
+    redis, settings = install.redis, install.settings
+    warnings, info = servers.check_redis(redis), servers.redis_info(redis)
     name = "valkey" if "valkey_version" in info else "redis"
     yield "ok", f"{name.title()} {info[f'{name}_version']}{'' if warnings else ', syncing every write'}"
     yield from (("warning", warning) for warning in warnings)
-    if info.get("aof_last_write_status", "ok") != "ok":
-        yield "fault", "Redis cannot write to its disk, so hits get 503. Free some space there."
-    if info["used_memory"] > 0.9 * (info.get("maxmemory") or float("inf")):
-        yield "fault", "Redis is near its memory limit, at which hits get 503. Raise its maxmemory."
+    match probe.obstacle(redis):
+        case "redis_full", _:
+            yield "fault", f"Redis is at its memory limit, so hits get 503. {for_full_redis(settings)}"
+        case "redis_read_only", _:
+            yield "fault", f"Redis is a read-only replica, so hits get 503. {for_read_only_redis(settings)}"
+        case _, words:
+            yield "fault", f"Redis refuses writes, so hits get 503. It says: {words}"
+        case None if info.get("used_memory", 0) > 0.9 * (info.get("maxmemory") or float("inf")):
+            yield "fault", f"Redis is near its memory limit, where hits get 503. {for_full_redis(settings)}"
 
 
 def _clickhouse(install: Install) -> Said:
@@ -115,11 +158,7 @@ def _set_aside(install: Install) -> Said:
 
 
 def _disk(install: Install) -> Said:
-    sql = """
-        SELECT min(free_space) FROM system.disks
-        WHERE name IN (SELECT arrayJoin(disks) FROM system.storage_policies WHERE policy_name = 'default')
-            OR name IN (SELECT disk_name FROM system.parts WHERE database = 'footfall')"""
-    ((free,),) = install.clickhouse.query(sql).result_rows
+    free = free_bytes(install.clickhouse)
     text = f"ClickHouse has {free / 2**30:,.1f} GiB free"
     if free >= LITTLE_SPACE:
         yield "ok", text

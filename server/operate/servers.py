@@ -21,16 +21,21 @@ def check(install: Install) -> list[str]:
 
 def check_redis(redis: Any) -> list[str]:
     """All that a collector needs, since it starts while ClickHouse is down."""
-    info = redis.info()
+    info = redis_info(redis)
     # Valkey gives the version of the Redis that it grew from, 7.2, beside its own.
     require("Redis", str(info["redis_version"]), OLDEST_REDIS)
+    if "aof_enabled" not in info:
+        return [
+            "This Redis login may not ask how Redis is set up. Acknowledged hits can be lost unless it has "
+            "`appendonly yes`, `appendfsync always` and `maxmemory-policy noeviction`."
+        ]
     warnings = []
     if (policy := info.get("maxmemory_policy", "unknown")) != "noeviction":
         warnings.append(
             f"Redis may evict waiting hits when it is full: its maxmemory-policy is {policy}. "
             "Set `maxmemory-policy noeviction`."
         )
-    if not info.get("aof_enabled"):
+    if not info["aof_enabled"]:
         warnings.append(
             "Redis forgets waiting hits when it restarts. Set `appendonly yes` and `appendfsync always`."
         )
@@ -50,6 +55,15 @@ def check_redis(redis: Any) -> list[str]:
             "Set `appendfsync always` and `no-appendfsync-on-rewrite no`."
         )
     return warnings
+
+
+def redis_info(redis: Any) -> dict[str, Any]:
+    """Only the version, where INFO is forbidden: hosted services count it as dangerous."""
+    try:
+        return dict(redis.info())
+    except ResponseError:
+        version = redis.eval("return redis.REDIS_VERSION", 0)  # scripts know it since 7.0
+        return {"redis_version": version.decode() if version else "6 or older"}
 
 
 def check_clickhouse(client: Client, cluster: str) -> None:

@@ -5,13 +5,14 @@ import os
 import resource
 import socket
 import sys
+import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing, suppress
-from threading import Event
+from threading import Thread
 
-from clickhouse_connect.driver.exceptions import OperationalError
-from redis import ConnectionError as RedisConnectionError
-from redis import TimeoutError as RedisTimeoutError
+from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
+from redis import RedisError
+from redis.exceptions import NoPermissionError
 
 from ..accounts import setup_code
 from ..app import prepare
@@ -19,10 +20,12 @@ from ..collect.address import Proxies
 from ..collect.location import Locator
 from ..embedded import services
 from ..install import Install
+from ..operate.advice import is_out_of_memory, remedy
 from ..operate.servers import check_clickhouse, check_redis
+from ..operate.watchdog import watched
 from ..settings import Settings
 from ..supervise import Child, supervised
-from . import start_logging, stop_on_signals
+from . import start_logging, until_signalled, upkeep
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +34,10 @@ def serve(
     settings: Settings, roles: Collection[str], host: str, port: int, workers: int, say: Callable[[str], None]
 ) -> None:
     start_logging()
-    stopping = stop_on_signals()
     Proxies(settings.trusted_proxies), Locator(settings.geo_database)  # a worker would fail on these for ever
     _allow_many_connections()
     http_roles = [role for role in ("collect", "web") if role in roles]
-    with ExitStack() as stack:
+    with until_signalled(), ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port)) if http_roles else None
         settings = stack.enter_context(services(settings))
         install = stack.enter_context(closing(Install(settings)))
@@ -49,10 +51,10 @@ def serve(
             fd = listener.fileno()
             worker = child("worker", "worker", fd, *http_roles, fds=[fd])
             stack.enter_context(supervised(*[worker] * workers))
-        if not _prepare(install, roles, stopping):  # collectors are already at work
-            return
+        _prepare(install, roles)  # collectors are already at work
         if "load" in roles:
             loading.enter_context(supervised(child("loader", "loader")))
+            Thread(target=upkeep.free_space, args=[install], daemon=True).start()
         if listener:
             url = settings.public_url.rstrip("/") or _url(listener)
             lines = [f"Footfall is serving on {url}"]
@@ -61,26 +63,34 @@ def serve(
             say("\n".join(lines))  # at once, for whoever waits for the first line
         else:
             say("Footfall is loading hits")
-        stopping.wait()
+        upkeep.report_disk(settings)
 
 
-def _prepare(install: Install, roles: Collection[str], stopping: Event) -> bool:
-    told = False
-    while not stopping.is_set():
-        try:
-            warnings = check_redis(install.redis)
-            if set(roles) != {"collect"}:
-                check_clickhouse(install.clickhouse, install.settings.clickhouse_cluster)
-                prepare(install)
-            for warning in warnings:
-                log.warning(warning)
-            return True
-        except (OperationalError, RedisConnectionError, RedisTimeoutError) as error:
-            if not told:
-                log.warning("Waiting for Redis and ClickHouse: %s", str(error)[:300])
-            told = True
-            stopping.wait(1)
-    return False
+def _prepare(install: Install, roles: Collection[str]) -> None:
+    settings, needs_clickhouse, told = install.settings, set(roles) != {"collect"}, False
+    with watched(settings) if needs_clickhouse else watched(settings, "redis"):
+        while True:
+            try:
+                warnings = check_redis(install.redis)
+                if needs_clickhouse:
+                    check_clickhouse(install.clickhouse, settings.clickhouse_cluster)
+                    prepare(install)
+                break
+            except (RedisError, ClickHouseError) as error:
+                if not _may_pass(error):
+                    raise
+                if not told:
+                    log.warning("Waiting for Redis and ClickHouse: %.300s %s", error, remedy(error, settings))
+                told = True
+                time.sleep(1)
+    for warning in warnings:
+        log.warning(warning)
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, RedisError):
+        return not isinstance(error, NoPermissionError)
+    return isinstance(error, OperationalError) or is_out_of_memory(error)
 
 
 def _listen(host: str, port: int) -> socket.socket:

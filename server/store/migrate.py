@@ -51,5 +51,5 @@ def migrate(client: Client, settings: Settings) -> None:
         client.command("INSERT INTO footfall_private.migrations SELECT %s", [name])
 
     # A command that is run without the setting must not delete what a longer one has kept.
-    if settings.retention_days and settings.retention_days != retention.kept_days(client):
-        run(f"ALTER TABLE footfall.hits $on_cluster MODIFY {retention.ttl(settings.retention_days)}")
+    if settings.retention_days:
+        retention.keep(client, settings.retention_days, expand("$on_cluster", settings))

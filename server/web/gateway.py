@@ -25,6 +25,7 @@ from ..accounts.users import Rejected
 from ..collect.address import Proxies
 from ..install import Install
 from ..reports import BadQuestion, NotPublic, TooCostly
+from ..store.space import NoRoom
 from . import origin
 from .access import admit
 from .endpoint import PREFIX, Call, Endpoint, Lane
@@ -156,6 +157,8 @@ def _failure(error: Exception) -> Response:
             return _json(400, {**said, "earliest": error.earliest})
         case BadQuestion() | Rejected() | ClientDisconnect():
             return _json(400, said)
+        case NoRoom():
+            return _json(507, said)
         case Throttled():
             return _json(429, said, {"Retry-After": str(error.seconds)})
         case OperationalError() | RedisError():

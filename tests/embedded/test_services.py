@@ -233,6 +233,15 @@ def test_a_service_that_cannot_start_is_quoted(append_only_file):
     assert not list(Path(wanted.data_dir).glob("*.pid"))
 
 
+def test_what_the_log_said_of_an_earlier_start_is_not_quoted(append_only_file):
+    wanted, file = append_only_file
+    file.write_bytes(b"rubbish\r\n" + file.read_bytes())
+    Path(wanted.data_dir, "redis.log").write_text("an older trouble\n")
+    with pytest.raises(ServiceError, match="Bad file format") as failure, services(wanted):
+        pass
+    assert "older trouble" not in str(failure.value)
+
+
 def test_an_engine_that_cannot_start_is_quoted(tmp_path):
     metadata = tmp_path / "clickhouse" / "data" / "metadata"
     metadata.mkdir(parents=True)

@@ -81,6 +81,15 @@ def test_it_finds_merges_that_fall_behind(empty, troubles):
         client.command("DROP TABLE footfall.crumbs SYNC")
 
 
+def test_the_advice_for_a_full_embedded_redis_names_a_setting_of_ours(empty, troubles):
+    [limit] = empty.redis.config_get("maxmemory").values()
+    empty.redis.config_set("maxmemory", 1)
+    try:
+        assert troubles()["redis"].endswith("hits get 503. Get a loader going, or raise FOOTFALL_MEMORY_MB.")
+    finally:
+        empty.redis.config_set("maxmemory", limit)
+
+
 @pytest.mark.parametrize(("server", "scheme"), [("redis", "redis"), ("clickhouse", "http")])
 def test_a_server_that_is_away_is_one_fault_without_its_password(troubles, server, scheme):
     found = troubles(**{f"{server}_url": f"{scheme}://me:hush@127.0.0.1:{free_port()}"})

@@ -72,6 +72,7 @@ def test_a_cluster_that_does_not_exist_is_refused(empty):
         ((*DURABLE, "--no-appendfsync-on-rewrite", "yes"), "`no-appendfsync-on-rewrite no`"),
         ((*DURABLE, "--maxmemory-policy", "allkeys-lru"), "is allkeys-lru"),
         ((*DURABLE, "--rename-command", "CONFIG", ""), "does not say how often it syncs"),
+        ((*DURABLE, "--rename-command", "INFO", ""), "may not ask how Redis is set up"),
     ],
 )
 def test_a_redis_that_could_lose_hits_is_warned_of(redis_server, options, said):

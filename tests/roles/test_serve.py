@@ -10,6 +10,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.outages.acting import saying
 from tests.serving import CHROME, FOOTFALL, Server, eventually, free_port
 
 
@@ -89,3 +90,19 @@ def test_what_keeps_it_from_starting_is_said_in_one_line(tmp_path, setting, said
         done = subprocess.run(command, env=setting, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert said in done.stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_a_slow_start_says_what_it_waits_for_and_can_be_stopped(tmp_path, how):
+    server = Server(tmp_path, clickhouse_url=f"http://127.0.0.1:{free_port()}")
+    program = tmp_path / "data/redis-program/bin/redis-server"
+    program.parent.mkdir(parents=True)
+    program.write_text("#!/bin/sh\ntrap '' TERM\nuntil [ -e ../../go ]; do sleep 0.1; done\n")
+    program.chmod(0o755)
+    try:
+        with saying(server, "Waiting for the embedded redis to start", "serve", "--port", "0") as serving:
+            serving.send_signal(how)
+            assert serving.wait(5) == 0
+    finally:
+        (tmp_path / "go").touch()
+    eventually(lambda: not list(tmp_path.glob("data/*.pid")))

@@ -9,6 +9,7 @@ from footfall.embedded import services
 from footfall.install import Install
 from footfall.load.rows import COLUMNS
 from footfall.settings import Settings
+from footfall.store import retention
 from footfall.store.migrate import NewerFormat, expand, migrate
 
 
@@ -56,3 +57,27 @@ def test_the_retention_setting_changes_the_ttl_and_its_absence_does_not(blank):
     migrate(blank.clickhouse, replace(blank.settings, retention_days=90))
     migrate(blank.clickhouse, blank.settings)
     assert "toIntervalDay(90)" in blank.clickhouse.command("SHOW CREATE TABLE footfall.hits")
+
+
+def test_a_lower_retention_drops_whole_days_and_rewrites_no_part(blank):
+    def ages():
+        sql = "SELECT toUInt8(site) FROM footfall.hits ORDER BY 1"
+        return [age for (age,) in client.query(sql).result_rows]
+
+    client = blank.clickhouse
+    prepare(blank)
+    client.command(
+        "INSERT INTO footfall.hits (site, time) "
+        "SELECT toString(days), now() - toIntervalDay(days) FROM values('days UInt8', 0, 3, 7, 9, 20)"
+    )
+    migrate(client, replace(blank.settings, retention_days=7))
+    assert ages() == [0, 3, 7]
+    assert client.command("SELECT count() FROM system.mutations WHERE table = 'hits'") == 0
+
+    # As when days have passed: the parts still expire by the retention under which they were written.
+    client.command(
+        "ALTER TABLE footfall.hits MODIFY TTL time + INTERVAL 3 DAY + INTERVAL 1 HOUR",
+        settings={"materialize_ttl_after_modify": 0},
+    )
+    retention.expire(client)
+    assert ages() == [0, 3]

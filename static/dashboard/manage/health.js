@@ -59,6 +59,10 @@ export const reasons = () => ({
     ["Buffer unreachable", "Check that Redis is running."],
     ["缓冲区不可用", "请检查 Redis 是否正常运行。"],
   ),
+  disk_full: t(
+    ["Disk full", "Free some space on the server, or lower FOOTFALL_RETENTION_DAYS."],
+    ["磁盘已满", "请清理服务器的磁盘空间，或调低 FOOTFALL_RETENTION_DAYS。"],
+  ),
   robot: t(
     ["Robot", "Crawlers and headless browsers are not counted. Test with an ordinary browser."],
     ["爬虫", "爬虫和无头浏览器不计入统计，请用普通浏览器测试。"],
