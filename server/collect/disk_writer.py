@@ -17,7 +17,7 @@ CHECK_SECONDS = 0.05
 
 class DiskWriter(Writer):
     def __init__(self, redis: Redis, settings: Settings) -> None:
-        super().__init__(redis, budget(settings).buffer)
+        super().__init__(redis, budget(settings))
         self._settings = settings
         self._disk_was_full = False
         self._next_disk_check = 0.0
