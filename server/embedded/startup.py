@@ -50,7 +50,8 @@ def started(
             with attempt(service.folder):
                 lease.wait_until_ready()
                 urls |= service.urls(lease.login)
-        yield replace(settings, data_dir=str(root), **urls)
+        shares = {"buffer_mb": budget(settings).buffer // MB, "query_memory_mb": budget(settings).query // MB}
+        yield replace(settings, data_dir=str(root), **urls, **shares)
 
 
 def _room_to_start(settings: Settings) -> str:
