@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from .data_folder import is_embedded
 from .settings import Settings
 
 MB = 1 << 20
@@ -13,6 +14,7 @@ MB = 1 << 20
 LEAST_MB = 768
 LEAST_WITHOUT_ENGINE_MB = 256
 WORKER_MB = 64  # for each but the first
+MOST_WORKERS = 4  # by default
 PROGRAMS_MB = 480  # the processes' code and interpreters, with one command beside `serve`
 
 
@@ -43,8 +45,8 @@ def budget(settings: Settings) -> Budget:
         return min(int(spare * fraction) // MB, most_mb) * MB
 
     engine = 100 * MB + share(0.4, 2**30)
-    query = 2048 * MB if settings.clickhouse_url else min(engine * 6 // 10 // MB, 2048) * MB
-    buffer = settings.buffer_mb * MB or (1024 * MB if settings.redis_url else share(0.1, 1024))
+    query = min(engine * 6 // 10 // MB, 2048) * MB if is_embedded(settings, "clickhouse") else 2048 * MB
+    buffer = settings.buffer_mb * MB or (share(0.1, 1024) if is_embedded(settings, "redis") else 1024 * MB)
     return Budget(
         total=total,
         engine=engine,
@@ -61,11 +63,16 @@ def budget(settings: Settings) -> Budget:
 
 
 def require_enough(settings: Settings, workers: int = 1) -> None:
-    least = (LEAST_WITHOUT_ENGINE_MB if settings.clickhouse_url else LEAST_MB) + WORKER_MB * (workers - 1)
+    least = LEAST_MB if is_embedded(settings, "clickhouse") else LEAST_WITHOUT_ENGINE_MB
+    least += WORKER_MB * (workers - 1)
     if (megabytes := budget(settings).total // MB) < least:
         has = "FOOTFALL_MEMORY_MB is" if settings.memory_mb else "this machine or container has"
         needing = f"With {workers} workers, Footfall" if workers > 1 else "Footfall"
         raise ValueError(f"{needing} needs at least {least} MB of memory, but {has} {megabytes}.")
+
+
+def default_workers(settings: Settings) -> int:
+    return max(min((os.cpu_count() or 1) // 2, budget(settings).total // (1024 * MB), MOST_WORKERS), 1)
 
 
 def machine_memory(root: Path = Path("/")) -> int:

@@ -19,7 +19,8 @@ _ROLES = ("keeper", "adapter", "redis-server", "roles.worker", "roles.loader", "
 class Peak:
     """`with Peak(server) as peak:` samples the summed PSS of its processes, and of commands run meanwhile."""
 
-    def __init__(self, server):
+    def __init__(self, server, seconds=0.05):
+        self._seconds = seconds
         self.megabytes, self.parts = 0, {}
         self._folder = server.wanted.data_dir
         self._ended = Event()
@@ -35,7 +36,7 @@ class Peak:
 
     def _sample(self):
         ours = {}
-        while not self._ended.wait(0.05):
+        while not self._ended.wait(self._seconds):
             parts = {}
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):

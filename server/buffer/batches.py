@@ -7,6 +7,7 @@ same hits in the same order. Until it is released, no other batch is taken from 
 import heapq
 import logging
 import secrets
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from msgspec.structs import replace
 from redis import Redis
 
 from ..hit import Hit, Refusal
-from .lane import APPEND, Lane, append_call, decode
+from .lane import APPEND, Entry, Lane, append_call, decode, encode
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +91,12 @@ class Batches:
     ) -> bool:
         """For senders without an event loop. False if the lane is full."""
         return bool(self._append(*append_call(self.lane, hits, refusals, now, limit_bytes)))
+
+    def prod(self) -> None:
+        """Give an idle loader something to load: an entry without hits."""
+        if not self.has_entries():
+            entry = encode(Entry(0, ()))
+            self._append([self.lane.state, self.lane.stream("live", 0)], [sys.maxsize, 0, 0, entry])
 
     def has_entries(self, wait_seconds: float = 0) -> bool:
         streams = dict.fromkeys(self.lane.streams, 0)

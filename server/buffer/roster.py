@@ -12,6 +12,7 @@ from ..sites import Site
 
 KEY = "{footfall}:sites"
 _PUBLISHED = "published"  # tells "no such site" from "no roster"
+_RESTORING = "restoring"  # while it is there, a roster without sites is not published
 
 
 class Missing(redis.RedisError):
@@ -21,6 +22,16 @@ class Missing(redis.RedisError):
 def publish(client: redis.Redis, sites: Iterable[Site], deleted: Iterable[str] = ()) -> None:
     fields = [part for site in sites for part in (site.id, msgspec.json.encode(site))]
     client.eval(_PUBLISH, 1, KEY, len(fields) + 2, _PUBLISHED, "", *fields, *deleted)
+
+
+def await_restore(client: redis.Redis) -> None:
+    """Until there are sites, hits get 503 and are sent again, where `unknown_site` would be final."""
+    client.hset(KEY, _RESTORING, "")
+    client.hdel(KEY, _PUBLISHED)
+
+
+def end_restore(client: redis.Redis) -> None:
+    client.hdel(KEY, _RESTORING)
 
 
 def is_published(client: redis.Redis) -> bool:
@@ -41,7 +52,11 @@ async def day_key(client: redis.asyncio.Redis, site_id: str, day: int, expires: 
     return cast(bytes, earlier or key)
 
 
-_PUBLISH = """#!lua flags=allow-oom
+_PUBLISH = f"""#!lua flags=allow-oom
+if redis.call('HEXISTS', KEYS[1], '{_RESTORING}') == 1 then
+  if ARGV[1] == '2' then return end
+  redis.call('HDEL', KEYS[1], '{_RESTORING}')
+end
 local last = tonumber(ARGV[1]) + 1
 for i = 2, last, 2 do
   if redis.call('HGET', KEYS[1], ARGV[i]) ~= ARGV[i + 1] then

@@ -13,6 +13,7 @@ from redis.asyncio import Redis
 from ..budget import Budget
 from ..hit import Hit, Reason, Refusal
 from .lane import APPEND, LIVE, append_call, has_past
+from .roster import Missing
 
 log = logging.getLogger(__name__)
 
@@ -54,8 +55,9 @@ class _Groups:
 
 
 class Writer:
-    def __init__(self, redis: Redis, budget: Budget) -> None:
+    def __init__(self, redis: Redis, budget: Budget, is_disk_full: Callable[[], bool]) -> None:
         self.away = False  # while set, callers refuse at once instead of waiting for a timeout
+        self.is_disk_full = is_disk_full
         self._redis = redis
         self._append = redis.register_script(APPEND)
         self._limit_bytes = budget.buffer
@@ -81,6 +83,8 @@ class Writer:
     def lost(self, error: RedisError) -> Reason:
         if isinstance(error, OutOfMemoryError):
             return Reason.BUFFER_FULL
+        if isinstance(error, Missing):
+            return Reason.BUFFER_AWAY
         if not self.away:
             log.warning("Redis is away, so hits get 503: %s", error)
         self.away = True
@@ -106,6 +110,8 @@ class Writer:
                 self.count(refusal, hits)
 
     async def _send(self, hits: Sequence[Hit], refusals: Counter[Refusal] | None = None) -> Reason | None:
+        if self.is_disk_full():
+            return Reason.DISK_FULL
         if self.away:
             return Reason.BUFFER_AWAY
         call = append_call(LIVE, hits, refusals or {}, int(time.time()), self._limit_bytes)

@@ -3,15 +3,18 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 
 from redis import RedisError
 
+from .. import disk
+from ..budget import budget
 from ..buffer.connect import connect_async
+from ..buffer.writer import Writer
 from ..hit import Hit, Reason, Refusal, Refused
 from ..settings import Settings
 from .address import Proxies
 from .answers import UNAVAILABLE
-from .disk_writer import DiskWriter
 from .gate import Gate
 from .gates import Gates
 from .location import Locator
@@ -26,7 +29,7 @@ class Collector:
         self.proxies = Proxies(settings.trusted_proxies)
         self.throttle = Throttle(settings.hits_per_address_minute)
         self.gates = Gates(self.redis, Locator(settings.geo_database))
-        self.writer = DiskWriter(self.redis, settings)
+        self.writer = Writer(self.redis, budget(settings), partial(disk.refuses_hits, settings))
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from msgspec.structs import replace
 
 from .. import disk
-from ..budget import MB, budget
+from ..budget import MB, budget, require_enough
 from ..data_folder import data_folder
 from ..settings import Settings
 from . import ServiceError
@@ -21,6 +21,7 @@ from .redis import Redis
 def started(
     settings: Settings, seconds: float, failures: dict[str, ServiceError] | None
 ) -> Iterator[Settings]:
+    require_enough(settings)
     root, deadline = data_folder(settings), time.monotonic() + seconds
     wanted: list[ClickHouse | Redis] = []
     if not settings.clickhouse_url:  # the slower one first
@@ -50,8 +51,7 @@ def started(
             with attempt(service.folder):
                 lease.wait_until_ready()
                 urls |= service.urls(lease.login)
-        shares = {"buffer_mb": budget(settings).buffer // MB, "query_memory_mb": budget(settings).query // MB}
-        yield replace(settings, data_dir=str(root), **urls, **shares)
+        yield replace(settings, data_dir=str(root), **urls)
 
 
 def _room_to_start(settings: Settings) -> str:

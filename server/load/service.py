@@ -8,6 +8,7 @@ from threading import Event
 from clickhouse_connect.driver.exceptions import ClickHouseError
 from redis import OutOfMemoryError, RedisError
 
+from .. import disk
 from ..buffer import roster
 from ..buffer.lane import LIVE
 from ..counters.publisher import Publisher, touched_by
@@ -35,13 +36,15 @@ def run(install: Install, stopping: Event) -> None:
                 published = began
             has_work = upgrade.is_needed(install.redis, LIVE) or loader.batches.has_entries(BATCH_SECONDS)
             began = time.monotonic()
+            if has_work and disk.loading_must_wait(install.settings):
+                raise OSError(disk.trouble(install.settings))
             behind = _round(loader, counters, has_work)
             if failure:
                 log.warning("Loading again")
             failure = ""
             if behind or not has_work:
                 continue
-        except (RedisError, ClickHouseError) as error:
+        except (RedisError, ClickHouseError, OSError) as error:
             if not failure:
                 log.warning("Hits wait in the buffer until this passes: %s", str(error)[:300])
             failure = str(error)[:300] or repr(error)
@@ -49,7 +52,8 @@ def run(install: Install, stopping: Event) -> None:
                 loader.batches.report(failure)
             counters = Publisher(install)  # a batch may be released all the same, so it counts afresh
         stopping.wait(began + BATCH_SECONDS - time.monotonic())
-    _part(loader)
+    if not disk.loading_must_wait(install.settings):
+        _part(loader)
 
 
 def _round(loader: Loader, counters: Publisher, has_work: bool) -> bool:

@@ -60,6 +60,7 @@ def restore(
         _require_fit(install, manifest)
         with Pause(install).held() as pause:
             _require_empty(install)
+            roster.await_restore(redis)
             Records(install, "restore", _Unfinished).put("", _Unfinished())
             for lane in lanes.find(redis).values():
                 lanes.clear(redis, lane)
@@ -72,6 +73,8 @@ def restore(
                 tables.swap_in(install, table)
             announce_change(redis)
             prepare()
+            roster.end_restore(redis)  # the backup may have had no sites
+            install.publish_sites()
     return manifest
 
 

@@ -11,15 +11,15 @@ from redis import RedisError
 
 from .. import disk, reports
 from ..buffer import probe
-from ..buffer.batches import PAUSE
-from ..buffer.lane import APPEND, LIVE, Entry, encode
+from ..buffer.batches import PAUSE, Batches
+from ..buffer.lane import LIVE
 from ..buffer.status import status
 from ..data_folder import TITLES, ServerName
 from ..install import Install
 from ..store.retention import kept_days
 from ..store.space import free_bytes
 from . import aside, servers, tables
-from .advice import for_full_redis, for_read_only_redis, for_silent_server, remedy, where_to_look
+from .advice import explained, for_full_redis, for_read_only_redis, for_silent_server, remedy, where_to_look
 
 START_SECONDS = 10  # for embedded servers that another command has started
 ANSWER_SECONDS = 10  # for a server's own topic
@@ -125,11 +125,14 @@ def _loader(install: Install) -> Said:
         yield "warning", "Loading is paused for a backup, restore or erasure. It resumes when that ends."
         return
     before, deadline = status(redis).batches, time.monotonic() + LOADER_SECONDS
-    if not redis.xlen(LIVE.stream):
-        redis.eval(APPEND, len(LIVE), *LIVE, 1 << 62, 0, encode(Entry(int(time.time()), ())))
-    while status(redis).batches == before:
+    Batches(redis, LIVE).prod()
+    while (now := status(redis)).batches == before:
         if time.monotonic() > deadline:
             advice = "Start `footfall serve` or `footfall load`. If one runs, its log says why."
+            if now.failure:
+                advice = (
+                    f"The loader's latest try failed: {explained(Exception(now.failure), install.settings)}"
+                )
             yield "fault", f"Nothing was loaded in {LOADER_SECONDS} seconds. {advice}"
             return
         time.sleep(0.1)

@@ -1,18 +1,46 @@
-"""A relay to ClickHouse that can lose the answer to an insert which has succeeded."""
+"""A relay to ClickHouse that can hold back an insert of hits, or its answer."""
 
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
+
+
+class _Hold:
+    def __init__(self, what):
+        self.what, self.dropped = what, False
+        self.reached, self.ended = threading.Event(), threading.Event()
+
+    def drop(self):
+        self.dropped = True
 
 
 class Relay(ThreadingHTTPServer):
     def __init__(self, port):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.upstream = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=None)
-        self.losing = threading.Event()
-        self.lost = 0
+        self.holds = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    @contextmanager
+    def holding(self, what):
+        """Waits for the next insert of hits, and holds its "request" or its "answer" until the block ends."""
+        self.holds.append(hold := _Hold(what))
+        try:
+            assert hold.reached.wait(180), "the spare loader stores nothing"
+            yield hold
+        finally:
+            hold.ended.set()
+
+    def pass_on(self, what, body):
+        """False if it is to be lost."""
+        if self.holds and self.holds[0].what == what and body.startswith(b"INSERT INTO footfall.hits"):
+            hold = self.holds.pop()
+            hold.reached.set()
+            hold.ended.wait()
+            return not hold.dropped
+        return True
 
     def handle_error(self, *_):
         """Either side may be killed at any moment; the other sees its connection close."""
@@ -31,11 +59,11 @@ class _Handler(BaseHTTPRequestHandler):
             while size := int(self.rfile.readline(), 16):
                 body += self.rfile.read(size + 2)[:size]
             self.rfile.readline()
+        self.server.pass_on("request", body)
         answer = self.server.upstream.request(
             self.command, self.path, content=body, headers=self.headers.items()
         )
-        if self.server.losing.is_set() and "insert_deduplication_token" in self.path and answer.is_success:
-            self.server.lost += 1
+        if answer.is_success and not self.server.pass_on("answer", body):
             return
         self.send_response(answer.status_code)
         for name, value in answer.headers.items():

@@ -2,36 +2,32 @@
 
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
 from random import Random
-from urllib.parse import urlsplit
 
 import httpx
 
 from footfall.buffer.status import status
-from footfall.install import Install
 from footfall.reports import report
 from footfall.sites import Site
 from tests.drill.faults import Faults
-from tests.drill.relay import Relay
-from tests.drill.senders import PAGES, Senders
-from tests.serving import Server, eventually
+from tests.drill.senders import HITS_A_VISITOR, PAGES, Senders
+from tests.drill.stage import MEMORY_MB, Stage
+from tests.memory import Peak
+from tests.serving import eventually
 
 
-def drill(folder, faults, seed, away_seconds, own_disk=False, say=print):
-    """Every kind of fault comes once before any comes again. Two loaders run throughout."""
+def drill(folder, external, faults, seed, away_seconds, own_disk=False, say=print):
+    """Every kind of fault comes once before any comes again. Two loaders run throughout.
+
+    With no number of faults, each kind comes once.
+    """
     random = Random(seed)
-    with ExitStack() as stack:
-        server = stack.enter_context(Server(folder, "--workers", "2"))
-        settings = server.settings
-        install = stack.enter_context(closing(Install(settings)))
+    with Stage(folder, external) as stage, Peak(stage.server, seconds=0.5) as peak:
+        server, install = stage.server, stage.install
         site = install.save_site(Site(name="Drill", hosts=("example.com",), public_counters=True))
-        port = urlsplit(settings.clickhouse_url).port
-        relay = stack.enter_context(Relay(port))
-        relayed = settings.clickhouse_url.replace(f":{port}", f":{relay.server_port}")
-        spare = Server(folder, command="load", redis_url=settings.redis_url, clickhouse_url=relayed)
-        trouble = Faults(server, stack.enter_context(spare), relay, install.redis, random, own_disk)
+        trouble = Faults(stage, random, own_disk)
         kinds = trouble.kinds()
+        faults = faults or len(kinds)
         plan = [
             name for _ in range(faults // len(kinds) + 1) for name in random.sample(list(kinds), len(kinds))
         ]
@@ -39,7 +35,7 @@ def drill(folder, faults, seed, away_seconds, own_disk=False, say=print):
         with Senders(server.url, site.id) as senders:
             for number, name in enumerate(plan[:faults], 1):
                 _await_acknowledgements(senders)
-                time.sleep(random.uniform(0, 1.5))
+                time.sleep(random.uniform(0, 1))
                 say(f"{number:4} {name} ({len(senders.acknowledged)} hits acknowledged)")
                 kinds[name]()
             _await_acknowledgements(senders)
@@ -50,6 +46,7 @@ def drill(folder, faults, seed, away_seconds, own_disk=False, say=print):
 
         eventually(lambda: status(install.redis).backlog_bytes == 0, 180)
         stored = _audit(install, site, server, senders, trouble.emptied)
+        assert peak.megabytes <= MEMORY_MB, peak.parts
         return {
             "faults": faults,
             "acknowledged": len(senders.acknowledged),
@@ -57,6 +54,7 @@ def drill(folder, faults, seed, away_seconds, own_disk=False, say=print):
             "sent again": senders.resent,
             "stored": len(stored),
             "lost with an emptied Redis": len(senders.acknowledged - stored.keys()),
+            "MB at most, of Footfall's processes": round(peak.megabytes),
         }
 
 
@@ -75,6 +73,11 @@ def _audit(install, site, server, senders, emptied):
     assert not [number for number, copies in stored.items() if copies > 1], "hits are doubled"
     assert stored.keys() <= senders.acknowledged | senders.in_doubt
     assert status(install.redis).set_aside == 0
+
+    sql = "SELECT any(title), uniqExact(visit), uniqExact(step), count() FROM footfall.hits WHERE site = %s"
+    disturbed = {number // HITS_A_VISITOR for number in emptied}
+    for title, visits, steps, hits in select(f"{sql} GROUP BY visitor"):
+        assert (visits, steps) == (1, hits) or int(title) // HITS_A_VISITOR in disturbed, "a visit is split"
 
     by_page = Counter(f"/{number % PAGES}" for number in stored)
     yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))

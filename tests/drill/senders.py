@@ -9,6 +9,7 @@ import httpx
 from tests.serving import CHROME
 
 PAGES = 20
+HITS_A_VISITOR = 100
 
 
 class Senders:
@@ -49,9 +50,10 @@ class Senders:
                 "site": self._site_id,
                 "url": f"https://example.com/{n % PAGES}",
                 "title": str(n),
-                "visitor": n // 500,
+                "visitor": n // HITS_A_VISITOR,
+                "age": age + 7200 * (n // HITS_A_VISITOR % 7 == 0),  # some are past hits
             }
-            | ({"id": str(n), "age": age} if with_ids else {})
+            | ({"id": str(n)} if with_ids else {})
             for n in numbers
         ]
         try:

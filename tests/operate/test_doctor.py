@@ -52,7 +52,7 @@ def test_a_missing_loader_is_a_fault_and_a_paused_one_is_not(empty, troubles):
 
 
 def test_it_finds_a_backlog_that_is_old_or_full(empty, site, admit, troubles):
-    empty.redis.xadd(LIVE.stream, {"entry": b""}, f"{int(time.time() - 99)}000-0")
+    empty.redis.xadd(LIVE.stream("live", 0), {"entry": b""}, f"{int(time.time() - 99)}000-0")
     append(empty, admit(site, *views("/", title="x" * 300)) * 3000)
     assert troubles()["backlog"].startswith("warning: 3,000 hits wait, the oldest for")
     assert "FOOTFALL_BUFFER_MB" in troubles(buffer_mb=1)["backlog"]
