@@ -1,4 +1,4 @@
-"""Which loaders are at work on a lane. One that stops renewing its lease has its batch taken over."""
+"""Who is at work on something. One who stops renewing the lease, being frozen or dead, is soon left out."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -7,15 +7,13 @@ from typing import Any
 
 from redis import Redis, RedisError
 
-from .lane import Lane
-
 LEASE_SECONDS = 3
 
 
 class Leases:
-    def __init__(self, redis: Redis, lane: Lane) -> None:
+    def __init__(self, redis: Redis, key: str) -> None:
         self._redis = redis
-        self._key = lane.key("leases")
+        self._key = key
         self._renew: Any = redis.register_script(_RENEW)
 
     def renew(self, owner: str) -> list[str]:
@@ -28,7 +26,7 @@ class Leases:
 
     @contextmanager
     def kept(self, owner: str) -> Iterator[None]:
-        """A slow insert is no reason to lose the lease. A process that is frozen or dead does lose it."""
+        """Slow work is no reason to lose the lease."""
         ended = Event()
 
         def keep() -> None:

@@ -58,7 +58,6 @@ class Writer:
     def __init__(self, redis: Redis, budget: Budget, is_disk_full: Callable[[], bool]) -> None:
         self.away = False  # while set, callers refuse at once instead of waiting for a timeout
         self.is_disk_full = is_disk_full
-        self._redis = redis
         self._append = redis.register_script(APPEND)
         self._limit_bytes = budget.buffer
         self._most_waiting = budget.requests // _HIT_BYTES
@@ -95,8 +94,10 @@ class Writer:
         while True:
             await asyncio.sleep(TICK_SECONDS)
             if self.away:
-                try:
-                    await self._redis.ping()
+                try:  # an append of nothing, since a replica would answer a ping
+                    await self._append(*append_call(LIVE, (), {}, 0, self._limit_bytes))
+                except OutOfMemoryError:
+                    pass
                 except RedisError:
                     continue
                 log.warning("Redis is back")

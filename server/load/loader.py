@@ -33,7 +33,7 @@ class Loader:
     def __init__(self, install: Install, lane: Lane = LIVE, *, shares: bool = False) -> None:
         self.batches = Batches(install.redis, lane)
         self._install, self._lane, self._shares = install, lane, shares
-        self._leases = Leases(install.redis, lane)
+        self._leases = Leases(install.redis, lane.key("loaders"))
         self._session: Session | None = None
         self._visits: OpenVisits | None = None
         self._released: dict[int, str] = {}  # the batch of each shard after which `_visits` is right

@@ -3,6 +3,7 @@
 import os
 import pickle
 import random
+import secrets
 import subprocess
 import sys
 import time
@@ -17,6 +18,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from redis import RedisError
 
 from ..buffer.lane import Entry, Lane, decode, encode
+from ..buffer.leases import Leases
 from ..enrich.browser import identify
 from ..hit import Hit, Reason
 from ..install import Install
@@ -155,18 +157,16 @@ def _totals(redis: Any, lane: Lane) -> Counter[str]:
 
 @contextmanager
 def _alone(redis: Any, lane: Lane) -> Iterator[None]:
-    """Wait for other runs on this lane, whose clock would end our visits.
-
-    The lock is a subscription: unlike a key, it goes the moment that its holder is killed.
-    """
-    while True:
-        with redis.pubsub() as held:
-            held.subscribe(lane.state)
-            held.get_message(timeout=None)
-            if redis.pubsub_numsub(lane.state)[0][1] == 1:
-                yield
-                return
+    """Wait for other runs on this lane, whose hits would be counted as ours."""
+    leases, run = Leases(redis, lane.key("runs")), secrets.token_hex(8)
+    while leases.renew(run) != [run]:
+        leases.give_up(run)
         time.sleep(random.random())
+    try:
+        with leases.kept(run):
+            yield
+    finally:
+        leases.give_up(run)
 
 
 def _received() -> Iterator[Sequence[Hit]]:

@@ -18,6 +18,7 @@ from ..sites import Site
 from ..store import erase as stored
 from . import aside
 from .pause import Pause
+from .servers import redis_info
 
 REWRITE_SECONDS = 120
 
@@ -91,7 +92,7 @@ def _erase_set_aside(redis: Any, site_id: str, visitors: Collection[int], user: 
 
 def _rewrite_files(redis: Any) -> bool:
     """The append-only file holds every entry since its last rewrite. False if Redis will not rewrite it."""
-    if not redis.info("persistence").get("aof_enabled") or not _wait_for_rewrite(redis):
+    if not redis_info(redis).get("aof_enabled") or not _wait_for_rewrite(redis):
         return False
     try:
         redis.bgrewriteaof()

@@ -1,5 +1,6 @@
 """A relay to ClickHouse that can hold back an insert of hits, or its answer."""
 
+import re
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,14 +29,14 @@ class Relay(ThreadingHTTPServer):
         """Waits for the next insert of hits, and holds its "request" or its "answer" until the block ends."""
         self.holds.append(hold := _Hold(what))
         try:
-            assert hold.reached.wait(180), "the spare loader stores nothing"
+            assert hold.reached.wait(90), "the spare loader stores nothing"
             yield hold
         finally:
             hold.ended.set()
 
     def pass_on(self, what, body):
         """False if it is to be lost."""
-        if self.holds and self.holds[0].what == what and body.startswith(b"INSERT INTO footfall.hits"):
+        if self.holds and self.holds[0].what == what and re.match(rb"INSERT INTO \W?footfall\W+hits", body):
             hold = self.holds.pop()
             hold.reached.set()
             hold.ended.wait()

@@ -105,7 +105,7 @@ def test_health_and_doctor_say_why_redis_refuses_hits(pair, tmp_path):
 
 
 def hosted_url(pair):
-    pair.primary.execute_command("ACL SETUSER hosted on >secret ~* &* +@all -@dangerous")
+    pair.primary.execute_command("ACL SETUSER hosted on >secret ~* +@all -@dangerous")
     return pair.url.replace(f":{PASSWORD}@", "hosted:secret@")
 
 
@@ -130,7 +130,6 @@ def test_a_login_without_the_dangerous_commands_serves_and_operates(pair, tmp_pa
         assert {entry["object"] for each in (pair, other) for entry in each.primary.acl_log()} == {"info"}
 
 
-@pytest.mark.xfail(strict=True, reason="operate/erase.py asks for INFO before it has Redis rewrite its file")
 def test_a_login_without_the_dangerous_commands_erases(pair, tmp_path):
     server = Server(tmp_path, redis_url=hosted_url(pair))
     assert server.run("erase", "--site", server.add_site(), "--user", "nobody") == "Hits erased: 0.\n"

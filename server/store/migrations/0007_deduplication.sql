@@ -6,3 +6,4 @@ ALTER TABLE footfall_private.receipts $on_cluster MODIFY SETTING $deduplication;
 ALTER TABLE footfall_private.records $on_cluster MODIFY SETTING $deduplication;
 ALTER TABLE footfall_private.starting_values $on_cluster MODIFY SETTING $deduplication;
 ALTER TABLE footfall_private.migrations $on_cluster MODIFY SETTING $deduplication;
+ALTER TABLE footfall_private.open_visits $on_cluster MODIFY SETTING $deduplication;
