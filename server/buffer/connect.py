@@ -4,6 +4,7 @@ After a failover the address leads to a new primary, while open connections stay
 connection sees a sign of that, each connection of the process is opened afresh before its next command.
 """
 
+import asyncio
 import time
 from typing import Any
 
@@ -46,6 +47,26 @@ def connect_async(url: str) -> redis.asyncio.Redis:
     )
     pool.connection_class = _mixed(_FollowingAsync, pool.connection_class)
     return redis.asyncio.Redis.from_pool(pool)
+
+
+class Link:
+    """A connection for one task alone. A command costs half of what it does through the client and its pool."""
+
+    def __init__(self, client: redis.asyncio.Redis) -> None:
+        self._pool = client.connection_pool
+        self._connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
+        self._connection.socket_timeout = None  # it would start a task for each write
+
+    async def run(self, *command: str | int | bytes) -> Any:
+        try:
+            async with asyncio.timeout(COLLECTOR_TIMEOUT_SECONDS):
+                await self._pool.ensure_connection(self._connection)
+                await self._connection.send_command(*command)
+                return await self._connection.read_response()
+        except TimeoutError:
+            await self._connection.disconnect(nowait=True)
+            _notice(error := redis.TimeoutError("Redis does not answer"))
+            raise error from None
 
 
 def _mixed(following: type, transport: type) -> type:

@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 from redis import OutOfMemoryError, RedisError
@@ -12,6 +13,7 @@ from redis.asyncio import Redis
 
 from ..budget import Budget
 from ..hit import Hit, Reason, Refusal
+from .connect import Link
 from .lane import APPEND, LIVE, append_call, has_past
 from .roster import Missing
 
@@ -58,11 +60,12 @@ class Writer:
     def __init__(self, redis: Redis, budget: Budget, is_disk_full: Callable[[], bool]) -> None:
         self.away = False  # while set, callers refuse at once instead of waiting for a timeout
         self.is_disk_full = is_disk_full
-        self._append = redis.register_script(APPEND)
+        self._tending = Link(redis)
         self._limit_bytes = budget.buffer
         self._most_waiting = budget.requests // _HIT_BYTES
         # A group is refused whole, and past hits are refused sooner.
-        self._live, self._past = _Groups(self._send), _Groups(self._send)
+        self._live = _Groups(partial(self._send, Link(redis)))
+        self._past = _Groups(partial(self._send, Link(redis)))
         self._refusals = Counter[Refusal]()
 
     def write(self, hits: Sequence[Hit]) -> Failure:
@@ -95,7 +98,7 @@ class Writer:
             await asyncio.sleep(TICK_SECONDS)
             if self.away:
                 try:  # an append of nothing, since a replica would answer a ping
-                    await self._append(*append_call(LIVE, (), {}, 0, self._limit_bytes))
+                    await self._append(self._tending, (), {})
                 except OutOfMemoryError:
                     pass
                 except RedisError:
@@ -106,17 +109,22 @@ class Writer:
 
     async def flush_refusals(self) -> None:
         refusals, self._refusals = self._refusals, Counter()
-        if refusals and await self._send((), refusals):
+        if refusals and await self._send(self._tending, (), refusals):
             for refusal, hits in refusals.items():
                 self.count(refusal, hits)
 
-    async def _send(self, hits: Sequence[Hit], refusals: Counter[Refusal] | None = None) -> Reason | None:
+    async def _send(
+        self, link: Link, hits: Sequence[Hit], refusals: Mapping[Refusal, int] | None = None
+    ) -> Reason | None:
         if self.is_disk_full():
             return Reason.DISK_FULL
         if self.away:
             return Reason.BUFFER_AWAY
-        call = append_call(LIVE, hits, refusals or {}, int(time.time()), self._limit_bytes)
         try:
-            return None if await self._append(*call) else Reason.BUFFER_FULL
+            return None if await self._append(link, hits, refusals or {}) else Reason.BUFFER_FULL
         except RedisError as error:
             return self.lost(error)
+
+    async def _append(self, link: Link, hits: Sequence[Hit], refusals: Mapping[Refusal, int]) -> bool:
+        keys, arguments = append_call(LIVE, hits, refusals, int(time.time()), self._limit_bytes)
+        return bool(await link.run("EVAL", APPEND, len(keys), *keys, *arguments))

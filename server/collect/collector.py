@@ -38,6 +38,7 @@ class Collector:
             yield
         finally:
             tending.cancel()
+            await asyncio.wait([tending])
             await self.writer.flush_refusals()
             await self.redis.aclose()
 

@@ -80,12 +80,8 @@ class LimitedProtocol(HttpToolsProtocol):
                 self._long_requests.hold(self._link, min(self._received, _HELD_BYTES))
         return None
 
-    def on_message_begin(self) -> None:
-        self._receiving = True
-        super().on_message_begin()
-
     def on_headers_complete(self) -> None:
-        self._head_room, self._head_tail = None, b""
+        self._head_room, self._head_tail, self._receiving = None, b"", True
         super().on_headers_complete()
 
     def on_message_complete(self) -> None:
