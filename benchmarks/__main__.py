@@ -10,7 +10,7 @@ PARTS = ("rest", "ingest", "reports", "wide", "memory")
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
-@click.option("--seconds", default=60, show_default=True, help="How long the load lasts.")
+@click.option("--seconds", default=600, show_default=True, help="How long the load lasts.")
 @click.option("--millions", default=(10, 100), multiple=True, show_default=True, help="Sizes of the table.")
 @click.option("--megabytes", default=1024, show_default=True, help="The budget of the part `memory`.")
 def main(parts: tuple[str, ...], seconds: int, millions: tuple[int, ...], megabytes: int) -> None:

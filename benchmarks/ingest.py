@@ -21,6 +21,19 @@ from . import load
 
 REQUESTS = 200_000
 
+# Nobody is idle for half an hour, so a visitor's next visit must come from another source.
+_WRONG_VISITS = """
+SELECT sum(length(visits)), countIf(has(numbered, false) OR hasAny(sources, [('', '')]) OR repeats) FROM (
+    SELECT arraySort(groupArray((visit, source, utm_campaign))) AS visits, groupArray(whole) AS numbered,
+        arrayMap(each -> (each.2, each.3), visits) AS all_sources, arrayPopFront(all_sources) AS sources,
+        arrayCompact(all_sources) != all_sources AS repeats
+    FROM (
+        SELECT visitor, visit, source, utm_campaign,
+            arraySort(groupArrayIf(action, action > 0)) = range(1, max(action) + 1) AS whole
+        FROM footfall.hits WHERE site = %s AND visit != 0 GROUP BY ALL
+    ) GROUP BY visitor
+)"""
+
 
 def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
     with Server(folder) as server, closing(Install(server.settings)) as install:
@@ -44,9 +57,16 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
         stored = int(install.clickhouse.command(count, [site.id]))
         yield f"POST /hit for {seconds} s", f"{result.rate:,.0f}/s, p99 {result.p99_ms:.0f} ms"
         yield "  of the empty route", f"{2 * result.rate / (before.rate + after.rate):.2f}"
-        yield "  acknowledged, and stored", f"{result.requests:,} and {stored:,}"
+        now = status(install.redis)
+        acknowledged, dropped = now.accepted - len(delays), sum(now.refused.values())
+        yield (
+            "  acknowledged, stored, and dropped with a reason",
+            f"{acknowledged:,.0f}, {stored:,}, {dropped:,.0f} {now.refused or ''}",
+        )
+        visits, wrong = install.clickhouse.query(_WRONG_VISITS, [site.id]).first_row
+        yield "  visits, and visitors with a split or misnumbered one", f"{visits:,}, {wrong:,}"
         on_disk = int(install.clickhouse.command("SELECT sum(bytes_on_disk) FROM system.parts WHERE active"))
-        yield "  bytes a hit, with summaries and two days of ids", f"{on_disk / stored:.1f}"
+        yield "  bytes a hit, with summaries and two days of ids and visits", f"{on_disk / stored:.1f}"
         yield "  largest backlog", f"{max(backlogs):,.0f} hits"
         yield (
             "  from hit to report: median, worst",
@@ -54,7 +74,7 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
         )
 
         with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(load.wrk, server.url, posts, 15, 130)
+            running = thread.submit(load.wrk, server.url, posts, 15, 700)
             reports = []
             while not running.done():
                 reports.append(probe.report(site.id))
@@ -62,12 +82,16 @@ def measure(folder: Path, seconds: int) -> Iterator[tuple[str, str]]:
         yield "  POST /hit meanwhile", f"{running.result().rate:,.0f}/s, p99 {running.result().p99_ms:.0f} ms"
         _drained(install)
 
-        pixel = load.wrk(server.url, load.save(load.pixels(sent), folder / "pixels"), 15, 150)
+        pixel = load.wrk(server.url, load.save(load.pixels(sent), folder / "pixels"), 15, 750)
         yield "GET /hit.gif", f"{pixel.rate:,.0f}/s, p99 {pixel.p99_ms:.0f} ms"
         _drained(install)
 
-        [loader] = server.children("loader")
-        yield "a backlog drains at", f"{_drain_rate(install, loader, server.url, posts):,.0f} hits/s"
+        loaders = server.children("loader")
+        alone = _drain_rate(install, loaders, server.url, posts, 800)
+        yield "a backlog drains at", f"{alone:,.0f} hits/s"
+        with Server(folder, command="load") as second:
+            both = _drain_rate(install, loaders + second.children("loader"), server.url, posts, 850)
+        yield "  with a second loader", f"{both:,.0f} hits/s, {both / alone:.2f} times as fast"
 
 
 def _ceiling(requests: Path) -> load.Result:
@@ -82,13 +106,18 @@ def _ceiling(requests: Path) -> load.Result:
             empty.terminate()
 
 
-def _drain_rate(install: Install, loader: psutil.Process, url: str, requests: Path) -> float:
-    loader.suspend()
+def _drain_rate(
+    install: Install, loaders: list[psutil.Process], url: str, requests: Path, round: int
+) -> float:
+    time.sleep(3)  # until they are idle
+    for loader in loaders:
+        loader.suspend()
     try:
-        load.wrk(url, requests, 30, 200)
+        load.wrk(url, requests, 45, round)
         waiting, began = status(install.redis).backlog_hits, time.perf_counter()
     finally:
-        loader.resume()
+        for loader in loaders:
+            loader.resume()
     _drained(install)
     return waiting / (time.perf_counter() - began)
 

@@ -50,7 +50,7 @@ def connect_async(url: str) -> redis.asyncio.Redis:
 
 
 class Link:
-    """A connection for one task alone. A command costs half of what it does through the client and its pool."""
+    """A connection for one task alone, which saves each command the way through the client and its pool."""
 
     def __init__(self, client: redis.asyncio.Redis) -> None:
         self._pool = client.connection_pool

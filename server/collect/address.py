@@ -1,6 +1,7 @@
 """The client's address: found behind trusted proxies, and masked."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from ipaddress import ip_network
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 from typing import TYPE_CHECKING
@@ -62,17 +63,21 @@ class Proxies:
             self._trusted = Networks(ranges.replace(",", " ").split())
         except ValueError as error:
             raise ValueError(f"FOOTFALL_TRUSTED_PROXIES: {error}") from None
+        self._peer = lru_cache(256)(self._read_peer)  # behind a proxy, it is always the same
 
     def trusts(self, peer: str) -> bool:
+        return self._peer(peer)[1]
+
+    def _read_peer(self, peer: str) -> tuple[bytes, bool]:
         address = parse_address(peer)
-        return address is not None and address in self._trusted
+        return address or bytes(4), address is not None and address in self._trusted
 
     def resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
         """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
-        address = parse_address(peer) or bytes(4)
+        address, is_trusted = self._peer(peer)
         if not forwarded:
             return address, False
-        if address not in self._trusted:
+        if not is_trusted:
             return address, True
         for hop in reversed(forwarded.split(",")):
             # Whoever wrote junk is not a proxy of ours, so nothing before it can be believed.

@@ -80,10 +80,9 @@ class Gate:
             place,
             classify(beacon.referrer or "", page, self._hosts, self._ignored),
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
-            reload=beacon.reload,
-            untrusted_proxy=sender.untrusted_proxy or (not place.country and sender.address in PRIVATE),
-            visible_seconds=beacon.seconds,
         )
+        hit.reload, hit.visible_seconds = beacon.reload, beacon.seconds
+        hit.untrusted_proxy = sender.untrusted_proxy or (not place.country and sender.address in PRIVATE)
         self._identify(hit, beacon, sender)
         _describe(hit, beacon)
         return hit
@@ -129,7 +128,8 @@ class Gate:
             hit.visitor = self.hash(f"visitor{beacon.visitor}".encode())
             hit.shard_key = hit.visitor % SHARD_KEYS
             hit.visit_number = beacon.visits or 1
-            hit.is_new = not beacon.since or self.day(max(hit.time - beacon.since, 86400)) == hit.day
+            since = beacon.since
+            hit.is_new = not since or (since < 2 * 86400 and self.day(hit.time - since) == hit.day)
             return
         day, seconds = divmod(hit.time + hit.utc_offset, 86400)
         hit.visitor = self._anonymous(sender, day)

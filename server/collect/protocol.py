@@ -41,6 +41,12 @@ class LongRequests:
 
 
 class LimitedProtocol(HttpToolsProtocol):
+    # Beyond 30 attributes in its dictionary, Python finds each of an object's more slowly.
+    __slots__ = (
+        *("_head_room", "_head_tail", "_link", "_long_requests"),
+        *("_progressed", "_received", "_receiving", "_refused", "_watch"),
+    )
+
     def __init__(self, long_requests: LongRequests, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._long_requests = long_requests
@@ -62,23 +68,34 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def data_received(self, data: bytes | memoryview) -> None:
         self._receiving = True
-        rest = received = bytes(data)
+        if self._head_room == MAX_HEAD_BYTES and len(data) <= ORDINARY_BYTES and not _UPGRADE.search(data):
+            self._head_room -= len(data)  # most requests come whole, and need nothing more
+            super().data_received(data)
+        else:
+            self._feed(bytes(data))
+        if self._receiving:
+            self._hold(bytes(data))
+
+    def _feed(self, rest: bytes) -> None:
         while rest and not self._refused:
             if (room := self._head_room) is None:
-                super().data_received(rest)
-                break
+                return super().data_received(rest)
             if room == 0:
                 return self._refuse()
             part, rest = rest[:room], rest[room:]
             self._head_room = room - len(part)
             super().data_received(self._without_upgrade(part))
             self._refused = self._link.is_closing()
-        if self._receiving:
-            headers = 0 if self._head_room is None else received.count(b"\n")
-            self._received += len(received) + _LINE_BYTES * headers
-            if self._received > ORDINARY_BYTES:
-                self._long_requests.hold(self._link, min(self._received, _HELD_BYTES))
         return None
+
+    def _hold(self, data: bytes) -> None:
+        """Of a request that is not finished."""
+        self._received += len(data)
+        if self._head_room is not None:
+            self._received += _LINE_BYTES * data.count(b"\n")
+            self._head_tail = (self._head_tail + data)[-len(b"\nupgrade") :]
+        if self._received > ORDINARY_BYTES:
+            self._long_requests.hold(self._link, min(self._received, _HELD_BYTES))
 
     def on_headers_complete(self) -> None:
         self._head_room, self._head_tail, self._receiving = None, b"", True
@@ -95,7 +112,6 @@ class LimitedProtocol(HttpToolsProtocol):
         """Rename the header by which Java and curl offer HTTP/2: the parser would drop the body."""
         tail = self._head_tail
         seen = tail + part
-        self._head_tail = seen[-len(b"\nupgrade") :]
         if (found := _UPGRADE.search(seen)) and b"\r\n\r\n" not in seen[: found.end()]:
             colon = found.end() - len(tail)
             return part[:colon] + b"-declined" + part[colon:]

@@ -71,7 +71,7 @@ def mend_escapes(body: bytes | bytearray) -> bytes | bytearray:
 
 def from_json(body: bytes | bytearray) -> list[Beacon | Refused]:
     """Each hit of the body, or why it is malformed: one bad hit does not cost the others."""
-    sent = _parsed(_decode, mend(body))
+    sent = _parsed(_decode, body)
     if not isinstance(sent, list):
         return [sent]
     if len(sent) > MAX_HITS:
@@ -89,7 +89,11 @@ def from_query(query: bytes) -> Beacon | Refused:
         return Refused(Reason.MALFORMED, str(error), site=fields.get("site", ""))
 
 
-def _parsed(decode: Callable[[Any], T], text: str | msgspec.Raw) -> T | Refused:
+def _parsed(decode: Callable[[Any], T], data: bytearray | bytes | msgspec.Raw) -> T | Refused:
+    try:
+        return decode(data)
+    except (*UNREADABLE, UnicodeDecodeError):
+        text = mend(bytes(data))
     try:
         return decode(text)
     except UNREADABLE as error:
