@@ -45,7 +45,7 @@ services:
       - --save
       - ""
       - --maxmemory
-      - ${REDIS_MAXMEMORY:-3gb} # twice FOOTFALL_BUFFER_MB, and 1 GiB
+      - ${REDIS_MAXMEMORY:-2gb} # twice FOOTFALL_BUFFER_MB
       - --maxmemory-policy
       - noeviction
     environment:

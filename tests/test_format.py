@@ -20,7 +20,7 @@ from footfall.settings import Settings
 from tests.format.make import FOLDER, NOON, PASSWORD, SHARE_KEY, SITE, TOKEN, hits
 
 
-@pytest.fixture(scope="module", params=["1.tar.xz", "1.zip"])
+@pytest.fixture(scope="module", params=["1.tar.xz", "1.zip", "2.tar.xz", "2.zip"])
 def stored(request, settings, tmp_path_factory):
     """Opened, with its buffer loaded. Then the open visit goes on, and an early hit is sent again."""
     data, file = tmp_path_factory.mktemp("stored"), FOLDER / request.param

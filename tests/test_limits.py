@@ -3,7 +3,7 @@
 import resource
 import socket
 from contextlib import ExitStack, closing, suppress
-from random import Random
+from itertools import islice
 
 import httpx
 import psutil
@@ -12,6 +12,7 @@ import pytest
 from footfall.collect.protocol import SLOW_SECONDS
 from footfall.collect.wire import MAX_HITS
 from footfall.install import Install
+from tests.memory import novel_requests
 from tests.serving import CHROME, Server, eventually
 
 CAP_BYTES = 700 << 20  # of the worker, and of the loader
@@ -48,22 +49,10 @@ def stored(server, site_id):
 
 
 def test_a_flood_in_which_everything_is_new(server, bystander):
-    site_id, random, requests = server.add_site(), Random(7), 1000
-
-    def text(length):
-        return random.randbytes(length // 2).hex()
-
-    def hit():
-        fields = {name: text(40) for name in ("visitor", "title", "id", "name", "article", "user")}
-        url = f"https://example.com/{text(400)}?utm_source={text(20)}"
-        referrer = f"https://{text(20)}.example.org/{text(100)}"
-        return fields | {"site": site_id, "url": url, "referrer": referrer, "props": {text(20): text(50)}}
-
+    site_id, requests = server.add_site(), 1000
     with httpx.Client(base_url=server.url, timeout=60) as http:
-        for number in range(requests):
-            address = socket.inet_ntoa(b"\x7b" + random.randbytes(3))
-            headers = {"user-agent": f"{CHROME} XWEB/{random.getrandbits(900)}", "x-forwarded-for": address}
-            http.post("/hit", json=[hit() for _ in range(MAX_HITS)], headers=headers).raise_for_status()
+        for number, (hits, headers) in enumerate(islice(novel_requests(site_id), requests)):
+            http.post("/hit", json=hits, headers=headers).raise_for_status()
             if number % 100 == 0:
                 bystander()
     eventually(lambda: stored(server, site_id) == requests * MAX_HITS, 120)

@@ -20,6 +20,7 @@ from footfall.collect.gate import Gate
 from footfall.collect.location import Locator
 from footfall.counters import starting
 from footfall.hit import Reason, Refusal
+from footfall.load import open_visits
 from footfall.load.loader import Loader
 from footfall.operate.backup import back_up
 from footfall.settings import Settings
@@ -27,7 +28,7 @@ from footfall.sites import Funnel, Goal, Site, Step
 from footfall.store.records import Records
 from tests.serving import CHROME, eventually
 
-NAME = "1"
+NAME = "2"
 FOLDER = Path(__file__).parent
 
 PASSWORD, TOKEN, SHARE_KEY = "correct horse battery", "a-token-for-tests", "a-share-key-for-tests"
@@ -94,14 +95,15 @@ def fill(install):
 
 def store_without_release(install):
     """As a loader that is killed for an upgrade leaves the first waiting entry."""
-    ((first, _),) = install.redis.xrange(LIVE.stream, count=1)
-    install.redis.hset(LIVE.state, "seal", first)
     loader = Loader(install)
+    loader._limit = lambda kind: lambda *_: True
     loader.batches.release = lambda *_: False
-    loader.load(loader.batches.seal())
+    loader.load_round()
+    loader.leave()
 
 
 def main():
+    open_visits.LIVE_DAYS = 25_000  # as for the receipts
     with TemporaryDirectory() as data:
         with opened(Settings(data_dir=data)) as install:
             fill(install)

@@ -128,6 +128,18 @@ def test_a_restore_that_is_cut_short_anywhere_can_run_again(saved, source, empty
     assert not empty.clickhouse.command(f"EXISTS {tables.STAGING}")
 
 
+def test_hits_that_arrive_during_a_restore_are_to_be_sent_again(saved, shop, empty, tmp_path):
+    urls = {"redis_url": empty.settings.redis_url, "clickhouse_url": empty.settings.clickhouse_url}
+    with Server(tmp_path, **urls) as new:
+
+        def answer():
+            return httpx.post(f"{new.url}/hit", json=views("/", site=shop.id)).status_code
+
+        before, during = answer(), set()
+        restore_bytes(empty, saved, progress=lambda *_: during.add(time.sleep(0.2) or answer()))
+        assert (before, during, answer()) == (404, {503}, 204)
+
+
 def test_an_install_that_holds_anything_is_refused_and_left_alone(saved, empty, site, admit):
     append(empty, admit(site, *views("/waiting")))
     with pytest.raises(ValueError, match="not empty: it has sites"):
