@@ -32,7 +32,12 @@ SHARES = {
 def test_the_documented_shares_are_the_real_ones():
     budgets = [budget(Settings(memory_mb=megabytes)) for megabytes in (LEAST_MB, 1024, 2048, 16384)]
     rows = [
-        (name, *(f"{getattr(each, share) // MB:,}" for each in budgets), then, setting and f"`FOOTFALL_{setting}`")
+        (
+            name,
+            *(f"{getattr(each, share) // MB:,}" for each in budgets),
+            then,
+            setting and f"`FOOTFALL_{setting}`",
+        )
         for share, (name, then, setting) in SHARES.items()
     ]
     head = ("MB, with a budget of", "768", "1,024", "2,048", "16,384", "When it is used up", "Set by")
@@ -49,7 +54,12 @@ def test_the_shares_that_can_fill_together_fit(megabytes):
 
 def test_settings_replace_their_shares_and_an_external_servers_memory_is_its_own():
     chosen = budget(Settings(memory_mb=1024, buffer_mb=300, visits_mb=1, query_memory_mb=64))
-    assert (chosen.buffer, chosen.visits, chosen.query, chosen.redis > 300 * MB) == (300 * MB, MB, 64 * MB, True)
+    assert (chosen.buffer, chosen.visits, chosen.query, chosen.redis > 300 * MB) == (
+        300 * MB,
+        MB,
+        64 * MB,
+        True,
+    )
     external = budget(Settings(memory_mb=300, redis_url="redis://redis", clickhouse_url="http://clickhouse"))
     assert (external.buffer, external.query) == (1024 * MB, 2048 * MB)
 
@@ -65,7 +75,10 @@ def test_settings_replace_their_shares_and_an_external_servers_memory_is_its_own
 )
 def test_the_default_is_the_lowest_limit_of_the_container(tmp_path, groups, files):
     assert machine_memory(tmp_path) > 900 * MB
-    for name, text in {"proc/self/cgroup": groups, **{f"sys/fs/cgroup/{k}": v for k, v in files.items()}}.items():
+    for name, text in {
+        "proc/self/cgroup": groups,
+        **{f"sys/fs/cgroup/{k}": v for k, v in files.items()},
+    }.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{text}\n")
     assert machine_memory(tmp_path) == 900 * MB
@@ -77,7 +90,9 @@ def test_the_default_is_the_lowest_limit_of_the_container(tmp_path, groups, file
 )
 def test_too_small_a_budget_is_refused_before_anything_starts(tmp_path, arguments, megabytes, least):
     server = Server(tmp_path, memory_mb=megabytes)
-    done = subprocess.run([*server.program, *arguments], env=server.env, capture_output=True, text=True, timeout=60)
+    done = subprocess.run(
+        [*server.program, *arguments], env=server.env, capture_output=True, text=True, timeout=60
+    )
     assert f"at least {least} MB of memory, but FOOTFALL_MEMORY_MB is {megabytes}" in done.stderr
     assert (done.returncode, list(tmp_path.iterdir())) == (1, [])
 
@@ -90,9 +105,11 @@ def server(settings, tmp_path_factory):
 
 @pytest.fixture
 def summarized(server):
-    """A site's page views, orders and visits. Meanwhile all processes must keep the budget, and none may die."""
+    """A site's page views, orders and visits. All processes must keep the budget, and none may die."""
     with closing(Install(server.settings)) as install, Peak(server) as peak:
-        sql = "SELECT sum(pageviews), sum(orders), sum(entries) FROM footfall.summaries WHERE site = %s AND dimension = ''"
+        sql = """
+            SELECT sum(pageviews), sum(orders), sum(entries) FROM footfall.summaries
+            WHERE site = %s AND dimension = ''"""
         yield lambda site_id: install.clickhouse.query(sql, [site_id]).first_row
     assert 300 < peak.megabytes <= 1024, peak.parts
     assert "ended with status" not in server.output()
@@ -103,8 +120,13 @@ def test_a_backlog_of_100_000_drains(server, summarized):
     loader.suspend()
     try:
         for start in range(0, 100_000, 200):
-            hits = [{"site": site_id, "url": f"https://example.com/{n % 999}", "visitor": n % 50_000} for n in range(start, start + 200)]
-            assert httpx.post(f"{server.url}/hit", json=hits, headers={"user-agent": CHROME}).status_code == 204
+            hits = [
+                {"site": site_id, "url": f"https://example.com/{n % 999}", "visitor": n % 50_000}
+                for n in range(start, start + 200)
+            ]
+            assert (
+                httpx.post(f"{server.url}/hit", json=hits, headers={"user-agent": CHROME}).status_code == 204
+            )
     finally:
         loader.resume()
     eventually(lambda: summarized(site_id) == (100_000, 0, 50_000), 120)
@@ -117,7 +139,10 @@ def test_a_visit_with_the_longest_fields_is_stored(server, summarized):
 
 def test_a_demo_and_a_backup_finish_beside_a_flood(server, summarized):
     site_id = server.add_site()
-    with subprocess.Popen([*server.program, "demo"], env=server.env) as demo, httpx.Client(base_url=server.url) as http:
+    with (
+        subprocess.Popen([*server.program, "demo"], env=server.env) as demo,
+        httpx.Client(base_url=server.url) as http,
+    ):
         for hits, headers in islice(novel_requests(site_id), 100):
             post(http, hits, **headers)
     assert demo.returncode == 0

@@ -20,11 +20,12 @@ from msgspec.structs import replace
 from redis import Redis
 
 from ..hit import Hit, Refusal
-from .lane import APPEND, Entry, Lane, append_call, decode, encode
+from .lane import APPEND, Entry, Kind, Lane, append_call, decode, encode
 
 log = logging.getLogger(__name__)
 
 _ENTRIES_A_READ = 64  # a long read would keep Redis from acknowledging hits
+_OVERTAKING_MILLISECONDS = 60_000
 
 PAUSE = "{footfall}:pause"  # while this key exists, no lane seals a new batch
 
@@ -115,10 +116,17 @@ class Batches:
             bool(paused),
         )
 
-    def head(self, streams: Iterable[str], is_full: Callable[[Batch, Sequence[Hit]], bool]) -> Batch:
+    def ends(self, kind: Kind, shards: Sequence[int]) -> dict[str, str]:
+        """How far each stream may be read. Past hits must not overtake a backlog that began their visits."""
+        end = "+"
+        if kind == "past" and (oldest := oldest_entry(self._redis, self.lane, ["live"], shards)):
+            end = str(oldest + _OVERTAKING_MILLISECONDS)
+        return {self.lane.stream(kind, shard): end for shard in shards}
+
+    def head(self, ends: Mapping[str, str], is_full: Callable[[Batch, Sequence[Hit]], bool]) -> Batch:
         """The oldest entries of these streams. `is_full` is given the batch and its latest hits."""
         batch = Batch()
-        for stream, id, fields in self._merged(dict.fromkeys(streams, "+")):
+        for stream, id, fields in self._merged(ends):
             if is_full(batch, batch.add(stream, id, fields)):
                 batch.full = True
                 break
@@ -156,7 +164,7 @@ class Batches:
             "past_bytes": str(-batch.bytes * seal.is_past),
             "totals": {name: str(total) for name, total in totals.items()},
         }
-        keys = [self.lane.state, self.lane.aside, *seal.ends]
+        keys = [self.lane.state, self.lane.aside, *seal.ends, *self.lane.streams]
         return bool(self._release(keys, [_encode(seal), seal.token, msgspec.json.encode(changes), *aside]))
 
     def report(self, failure: str) -> None:
@@ -182,6 +190,12 @@ class Batches:
             return ((stream, id, fields) for id, fields in self.read(stream, "-", ends[stream]))
 
         return heapq.merge(*map(entries, sorted(ends)), key=lambda entry: milliseconds(entry[1]))
+
+
+def oldest_entry(redis: Any, lane: Lane, kinds: Iterable[Kind], shards: Iterable[int]) -> int | None:
+    """When it was added, in milliseconds."""
+    heads = redis.xread({lane.stream(kind, shard): 0 for kind in kinds for shard in shards}, count=1)
+    return min((milliseconds(entries[0][0].decode()) for _, entries in heads), default=None)
 
 
 def milliseconds(id: str) -> int:
@@ -225,8 +239,12 @@ local changes = cjson.decode(ARGV[3])
 if redis.call('HGET', KEYS[1], 'seal:' .. changes.shards[1]) ~= ARGV[1] then return false end
 for i = 4, #ARGV do redis.call('XADD', KEYS[2], '*', 'entry', ARGV[i]) end
 for i, id in ipairs(changes.next_ids) do redis.call('XTRIM', KEYS[i + 2], 'MINID', id) end
+local waiting = 0
+for i = 3, #KEYS do waiting = waiting + redis.call('XLEN', KEYS[i]) end
 for _, name in ipairs({'bytes', 'past_bytes'}) do
-  if redis.call('HINCRBY', KEYS[1], name, changes[name]) < 0 then redis.call('HSET', KEYS[1], name, 0) end
+  if redis.call('HINCRBY', KEYS[1], name, changes[name]) < 0 or waiting == 0 then
+    redis.call('HSET', KEYS[1], name, 0)
+  end
 end
 for name, total in pairs(changes.totals) do redis.call('HINCRBYFLOAT', KEYS[1], name, total) end
 redis.call('HDEL', KEYS[1], 'failure')

@@ -56,13 +56,18 @@ class Link:
         self._pool = client.connection_pool
         self._connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
         self._connection.socket_timeout = None  # it would start a task for each write
+        self._answered = 0.0
 
     async def run(self, *command: str | int | bytes) -> Any:
         try:
             async with asyncio.timeout(COLLECTOR_TIMEOUT_SECONDS):
-                await self._pool.ensure_connection(self._connection)
-                await self._connection.send_command(*command)
-                return await self._connection.read_response()
+                if time.monotonic() - self._answered > 1:  # Redis may have closed it, or been demoted
+                    await self._pool.ensure_connection(self._connection)
+                self._answered = 0
+                await self._connection.send_command(*command, check_health=False)
+                answer = await self._connection.read_response()
+                self._answered = time.monotonic()
+                return answer
         except TimeoutError:
             await self._connection.disconnect(nowait=True)
             _notice(error := redis.TimeoutError("Redis does not answer"))

@@ -21,7 +21,7 @@ KINDS: tuple[Kind, ...] = ("past", "live")  # in the order of loading, which is 
 
 
 class Entry(msgspec.Struct, array_like=True):
-    clock: int  # Unix seconds at which it was made
+    clock: int  # Unix seconds at which it was made; unused, but entries are arrays, so it keeps its place
     hits: Sequence[Hit]
     refusals: Sequence[tuple[Refusal, int]] = ()
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from redis import Redis
 
-from .batches import milliseconds
-from .lane import LIVE
+from .batches import oldest_entry
+from .lane import KINDS, LIVE
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,8 @@ class Status:
 
 def status(redis: Redis) -> Status:
     pipeline: Any = redis.pipeline(transaction=False)
-    pipeline.hgetall(LIVE.state).xlen(LIVE.aside).time().xread(dict.fromkeys(LIVE.streams, 0), count=1)
-    state, set_aside, (now, _), heads = pipeline.execute()
-    oldest = min((milliseconds(entries[0][0].decode()) // 1000 for _, entries in heads), default=now)
+    state, set_aside, (now, _) = pipeline.hgetall(LIVE.state).xlen(LIVE.aside).time().execute()
+    oldest = oldest_entry(redis, LIVE, KINDS, range(LIVE.shards))
 
     def total(name: str) -> float:
         return float(state.get(name.encode(), 0))
@@ -39,7 +38,7 @@ def status(redis: Redis) -> Status:
         refused={key.removeprefix(prefix).decode(): float(n) for key, n in state.items() if prefix in key},
         backlog_hits=max(total("accepted") - total("released"), 0) if total("bytes") else 0,
         backlog_bytes=total("bytes"),
-        backlog_seconds=max(now - oldest, 0),
+        backlog_seconds=max(now - oldest // 1000, 0) if oldest else 0,
         batches=total("batches"),
         insert_seconds=total("insert_seconds"),
         set_aside=set_aside,

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from starlette.types import Scope
 
+LONGEST_FORWARDED = 1024  # characters, of the nearest hops
+
 _MAPPED = bytes(10) + b"\xff\xff"
 
 
@@ -63,21 +65,18 @@ class Proxies:
             self._trusted = Networks(ranges.replace(",", " ").split())
         except ValueError as error:
             raise ValueError(f"FOOTFALL_TRUSTED_PROXIES: {error}") from None
-        self._peer = lru_cache(256)(self._read_peer)  # behind a proxy, it is always the same
+        self.resolve = lru_cache(4096)(self._resolve)  # a visit asks for the same several times
 
     def trusts(self, peer: str) -> bool:
-        return self._peer(peer)[1]
-
-    def _read_peer(self, peer: str) -> tuple[bytes, bool]:
         address = parse_address(peer)
-        return address or bytes(4), address is not None and address in self._trusted
+        return address is not None and address in self._trusted
 
-    def resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
+    def _resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
         """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
-        address, is_trusted = self._peer(peer)
+        address = parse_address(peer) or bytes(4)
         if not forwarded:
             return address, False
-        if not is_trusted:
+        if address not in self._trusted:
             return address, True
         for hop in reversed(forwarded.split(",")):
             # Whoever wrote junk is not a proxy of ours, so nothing before it can be believed.
@@ -99,5 +98,8 @@ def peer_of(scope: "Scope") -> str:
 
 def forwarded_for(scope: "Scope") -> str:
     """A proxy may add a header line of its own instead of appending to the sender's."""
-    lines = [value for name, value in scope["headers"] if name == b"x-forwarded-for"]
-    return b",".join(lines).decode("latin-1")
+    hops = b""
+    for name, value in scope["headers"]:
+        if name == b"x-forwarded-for":
+            hops = hops + b"," + value if hops else value
+    return hops[-LONGEST_FORWARDED:].decode("latin-1")

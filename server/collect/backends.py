@@ -4,6 +4,7 @@ import asyncio
 import time
 from codecs import BOM_UTF8
 from collections.abc import Callable, Sequence
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from typing import Annotated
 
@@ -52,9 +53,17 @@ def routes(collector: Collector, may_write: Authority, room_bytes: int) -> list[
             if scheme.lower() != "bearer" or not await run_in_threadpool(may_write, token.strip(), site_id):
                 message = "This needs a token that may write to the site"
                 return _refuse(Refused(Reason.NEEDS_TOKEN, message), 403 if token else 401)
-            async with room.taken(int(headers.get(b"content-length", MAX_BODY_BYTES))):
+            async with AsyncExitStack() as stack:
+                size = int(headers.get(b"content-length", MAX_BODY_BYTES))
                 gate = await collector.gate(site_id, int(time.time()))
-                rows = _rows(await read_body(request.receive, headers, MAX_BODY_BYTES))
+                rows = _rows(
+                    await read_body(
+                        request.receive,
+                        headers,
+                        MAX_BODY_BYTES,
+                        lambda: stack.enter_async_context(room.taken(size)),
+                    )
+                )
                 hits, refusals = await _admit_rows(
                     collector, gate, rows, request.headers.get("idempotency-key")
                 )

@@ -48,7 +48,7 @@ class Gate:
         self.day_keys: dict[int, bytes] = {}
         self._key = site.key.encode()
         self._hash = blake2b(digest_size=8, key=self._key)
-        self._locator = locator
+        self.locator = locator
         self._hosts = HostSet(site.hosts)
         self._ignored = HostSet(site.ignore_referrers)
         self._blocked = HostSet(site.block_referrers)
@@ -61,11 +61,14 @@ class Gate:
 
     def admit(self, beacon: Beacon, sender: Sender, now: int) -> Hit:
         site = self.site
-        page = self._page(beacon.url)
+        try:
+            page = parse_page(beacon.url, site.keep_parameters)
+        except ValueError:
+            raise Refused(Reason.MALFORMED, "`url` must be an http(s) URL") from None
         self._check(beacon, sender, page)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address, masked, place = _whereabouts(self._locator, sender.address)
+        address, address_hash, place = _whereabouts(self, sender.address)
         hit = Hit(
             site.id,
             time,
@@ -75,8 +78,8 @@ class Gate:
             page.path,
             clean(beacon.title, MAX_TEXT) if beacon.title else "",
             0,
-            address if site.whole_addresses else masked,
-            self.hash(b"address" + sender.address) >> 16,  # 48 bits count any site exactly, in less space
+            address,
+            address_hash,
             place,
             classify(beacon.referrer or "", page, self._hosts, self._ignored),
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
@@ -91,12 +94,6 @@ class Gate:
         state = self._hash.copy()
         state.update(data)
         return int.from_bytes(state.digest())
-
-    def _page(self, url: str) -> Page:
-        try:
-            return parse_page(url, self.site.keep_parameters)
-        except ValueError:
-            raise Refused(Reason.MALFORMED, "`url` must be an http(s) URL") from None
 
     def _check(self, beacon: Beacon, sender: Sender, page: Page) -> None:
         site = self.site
@@ -144,16 +141,17 @@ class Gate:
 
 
 @lru_cache(1 << 15)
-def _whereabouts(locator: Locator, address: bytes) -> tuple[str, str, Place]:
-    """The address, whole and masked, and its place. A visit asks for the same several times."""
+def _whereabouts(gate: Gate, address: bytes) -> tuple[str, int, Place]:
+    """The address as it is stored, its hash and its place. A visit asks for the same several times."""
     whole = spell(address)
-    return whole, spell(mask(address)), locator.locate(whole)
+    hashed = gate.hash(b"address" + address) >> 16  # 48 bits count any site exactly, in less space
+    return whole if gate.site.whole_addresses else spell(mask(address)), hashed, gate.locator.locate(whole)
 
 
 def _describe(hit: Hit, beacon: Beacon) -> None:
     """Copy the optional fields. Long text is cut, not refused."""
-    if beacon.screen and _SCREEN.fullmatch(beacon.screen):
-        hit.screen = beacon.screen
+    if beacon.screen:
+        hit.screen = _screen(beacon.screen[:12])
     if beacon.language:
         hit.language = _language(beacon.language[:16])
     if beacon.name:
@@ -177,6 +175,11 @@ def _props(props: Props) -> dict[str, str]:
         for name, value in props.items()
         if value is not None
     }
+
+
+@lru_cache(1024)
+def _screen(size: str) -> str:
+    return size if _SCREEN.fullmatch(size) else ""
 
 
 @lru_cache(1024)

@@ -70,7 +70,7 @@ def touched_by(hits: Iterable[Hit]) -> Touched:
 
 def _rest(took: float) -> float:
     """Seconds from one round to the next. Loading comes first, but counts should be a few seconds old."""
-    return max(3 * took, min(20 * took, 2.5))
+    return max(min(3 * took, 15), min(20 * took, 2.5))
 
 
 class Publisher:
@@ -102,6 +102,12 @@ class Publisher:
             self._took = time.monotonic() - began
             self._rest_until = began + _rest(self._took)
 
+    def hand_over(self, touched: Touched) -> None:
+        """Call at the end, so that another loader publishes what this one has not."""
+        for site_id, copy in self._copies.items():
+            if copy.stale or site_id in touched:
+                marks.request_rebuild(self._install, site_id)
+
     def _publish(self, began: float) -> None:
         if (since := _unsettled_since()) != self._since:
             self._since, self._copies = since, {}
@@ -121,7 +127,7 @@ class Publisher:
             return
         # Loaders take turns, or one could overwrite newer counts with those that it read before.
         turn = self._install.redis.lock(
-            _TURN, max(TURN_SECONDS, 4 * self._took), blocking_timeout=SLOW_SECONDS
+            _TURN, min(TURN_SECONDS + 4 * self._took, 60), blocking_timeout=SLOW_SECONDS
         )
         if not turn.acquire():
             return

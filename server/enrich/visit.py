@@ -31,16 +31,19 @@ class Visit(Struct, array_like=True, gc=False):
     seconds: int = 0
 
 
-def order(visit: Visit) -> tuple[int, int]:
-    return visit.start, visit.id
+def recency(visit: Visit) -> tuple[int, int, int]:
+    """A new arrival takes over, even if a hit from another tab was a moment later."""
+    return max(visit.last, visit.start + 60), visit.start, visit.id
 
 
 def open_at(visits: Sequence[Visit], time: int) -> Visit | None:
-    """Of one visitor's visits, in order, the one that a hit at this time may belong to."""
-    for visit in reversed(visits):
-        if visit.start - IDLE_SECONDS <= time:
-            return visit if time <= visit.last + IDLE_SECONDS else None
-    return None
+    """Of one visitor's visits, the one that was open at this time, or else one that began soon after."""
+    if len(visits) == 1 and visits[0].start <= time <= visits[0].last + IDLE_SECONDS:  # nearly always
+        return visits[0]
+    if begun := [visit for visit in visits if visit.start <= time <= visit.last + IDLE_SECONDS]:
+        return max(begun, key=recency)
+    later = [visit for visit in visits if time < visit.start <= time + IDLE_SECONDS]
+    return min(later, key=lambda visit: (visit.start, visit.id), default=None)
 
 
 def continues(visit: Visit, hit: Hit) -> bool:

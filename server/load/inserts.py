@@ -7,7 +7,8 @@ one partition all or not at all. So after any failure, the largest stamp in each
 import logging
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, timedelta
 from typing import Any
 
 from clickhouse_connect.driver.exceptions import DatabaseError
@@ -31,13 +32,16 @@ MOST_SLICE_HITS = 16_000
 
 _BYTES_A_HIT = 24 << 10  # what the engine needs at most to summarize an ordinary one
 _HITS_A_BATCH = 1 << 24  # positions that each batch has to itself
-_STAMPED = (*COLUMNS, "stream", "stream_position")
+STAMPED = (*COLUMNS, "stream", "stream_position")
 _TIME = COLUMNS.index("time")
+
+Slice = Sequence[Row | None]  # None for a hit that is dropped
 
 
 class Inserts:
     def __init__(self, install: Install, session: Session, seal: Seal, hits: Sequence[Hit]) -> None:
         self.slice_hits = min(install.budget.insert // _BYTES_A_HIT, MOST_SLICE_HITS)
+        self._memory = install.budget.insert
         self._install, self._session, self._seal, self._hits = install, session, seal, hits
         self._first = seal.number * _HITS_A_BATCH
         self._attempt = self._new_attempt()
@@ -57,8 +61,9 @@ class Inserts:
             return
         sql = f"""
             SELECT intDiv(toUInt32(time), 86400), max(stream_position) FROM {HITS}
-            WHERE time BETWEEN %s AND %s AND stream = %s AND stream_position > %s GROUP BY 1"""
-        found = select(client, sql, [self._hits[0].time, self._hits[-1].time, stream, first])
+            WHERE toDate(time) IN %s AND stream = %s AND stream_position > %s GROUP BY 1"""
+        days = [date(1970, 1, 1) + timedelta(day) for day in {hit.time // 86400 for hit in self._hits}]
+        found = select(client, sql, [days, stream, first])
         self._days = {day: position - first for day, position in found}
         sql = """
             SELECT toYYYYMM(day), max(stream_position) FROM footfall.summaries
@@ -66,20 +71,9 @@ class Inserts:
         found = select(client, sql, [STREAM, stream, first])
         self._months = {month: position - first for month, position in found}
 
-    def add_hits(self, rows: Sequence[Row | None], start: int) -> None:
-        """The rows of the hits from `start` on, with None for a dropped one. Call it in their order."""
-        try:
-            self._add_hits(rows, start)
-        except DatabaseError as error:
-            if error.code != OUT_OF_MEMORY or len(rows) == 1:
-                raise
-        else:
-            return
-        log.info("ClickHouse has no room for %d hits at once, so they are split", len(rows))
-        self.look()
-        half = len(rows) // 2
-        self.add_hits(rows[:half], start)
-        self.add_hits(rows[half:], start + half)
+    def add_hits(self, rows: Slice, start: int) -> None:
+        """The rows of the hits from `start` on. Call it in their order."""
+        self._splitting(self._store_and_summarize, rows, start)
 
     def add_refusals(self, refusals: Mapping[Refusal, int]) -> None:
         if not self._has_refusals:
@@ -110,30 +104,49 @@ class Inserts:
             ]
             settings = self._session.settings | {
                 "insert_deduplication_token": token,
-                "max_memory_usage": self._install.budget.insert,
+                "max_memory_usage": self._memory,
             }
             insert(self._install.clickhouse, table, columns, data, settings)
 
-    def _add_hits(self, rows: Sequence[Row | None], start: int) -> None:
-        stamp = self._seal.stream, self._first + start + len(rows)
-        token = f"{self._attempt}:{start + len(rows)}"
-        if not self._days and not self._months and self._hits[start].time >= self._expired:
-            self._insert(
-                token, HITS, _STAMPED, [row for row in rows if row], *stamp
-            )  # a view summarizes them
+    def _splitting(self, store: Callable[[Slice, int], None], rows: Slice, start: int) -> None:
+        try:
+            return store(rows, start)
+        except DatabaseError as error:
+            if error.code != OUT_OF_MEMORY or len(rows) == 1:
+                raise
+        log.info("ClickHouse has no room for %d hits at once, so they are split", len(rows))
+        self.look()
+        half = len(rows) // 2
+        self._splitting(store, rows[:half], start)
+        return self._splitting(store, rows[half:], start + half)
+
+    def _store_and_summarize(self, rows: Slice, start: int) -> None:
+        token, stamp = self._names(start + len(rows))
+        # Each view has tokens of its own, so on replicas every attempt has to take the same way.
+        in_doubt = self._days or self._months or self._install.settings.clickhouse_cluster
+        if not in_doubt and self._hits[start].time >= self._expired:
+            self._insert(token, HITS, STAMPED, [row for row in rows if row], *stamp)  # with its view
             return
-        numbered = [(number, row) for number, row in enumerate(rows, start) if row]
         missing = [
             row
-            for number, row in numbered
-            if row[_TIME] >= self._expired and number >= self._days.get(row[_TIME] // 86400, 0)
+            for number, row in enumerate(rows, start)
+            if row and row[_TIME] >= self._expired and number >= self._days.get(row[_TIME] // 86400, 0)
         ]
-        self._insert(token, HITS, (*_STAMPED, "summarized_apart"), missing, *stamp, True)
-        months = self._months.items()
+        self._insert(token, HITS, (*STAMPED, "summarized_apart"), missing, *stamp, True)
+        self._summarize(rows, start)
+
+    def _summarize(self, rows: Slice, start: int) -> None:
+        token, stamp = self._names(start + len(rows))
         marked = [
-            (*row, *stamp, [month for month, has in months if number < has]) for number, row in numbered
+            (*row, *stamp, [month for month, given in self._months.items() if number < given])
+            for number, row in enumerate(rows, start)
+            if row
         ]
-        self._insert(token, SUMMARY_INPUT, (*_STAMPED, "summarized_months"), marked)
+        self._insert(token, SUMMARY_INPUT, (*STAMPED, "summarized_months"), marked)
+
+    def _names(self, end: int) -> tuple[str, tuple[str, int]]:
+        """The token and the stamp of an insert that reaches this far into the batch."""
+        return f"{self._attempt}:{end}", (self._seal.stream, self._first + end)
 
 
 def expired_before(install: Install) -> int:

@@ -3,7 +3,7 @@
 import gc
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from clickhouse_connect.driver.exceptions import DatabaseError
@@ -23,6 +23,7 @@ from .rows import Rows
 PAST_BYTES = 2 << 20
 
 _POLL_SECONDS = 0.05
+_MOST_LOST_SESSIONS = 5
 _SHARING = "service"
 _TABLES = (HITS, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE)
 
@@ -35,6 +36,7 @@ class Loader:
         self._install, self._lane, self._shares = install, lane, shares
         self._leases = Leases(install.redis, lane.key("loaders"))
         self._session: Session | None = None
+        self._lost_sessions = 0
         self._visits: OpenVisits | None = None
         self._released: dict[int, str] = {}  # the batch of each shard after which `_visits` is right
 
@@ -53,33 +55,46 @@ class Loader:
 
     def load_round(self, *, seals_new: bool = True, despite_pause: bool = False) -> list[Batch]:
         """Store what others abandoned, then a batch of past hits, then one of live hits."""
-        loaded: list[Batch | None] = []
+        loaded = []
         try:
             session = self._session = self._session or self._begin_session()
             holders = self._leases.renew(session.id)
             with self._leases.kept(session.id):
-                old_format = upgrade.prepare(self._install, self.batches)
-                for seal in {seal.token: seal for seal in self.batches.state().seals.values()}.values():
-                    if seal.owner == session.id or seal.owner not in holders:
-                        loaded.append(self._take_over(session, seal))
-                if seals_new and old_format:
-                    loaded.append(self._load_new(session, range(self._lane.shards), None, despite_pause))
-                elif seals_new:
-                    shards = self._share(session, holders)
-                    loaded += [self._load_new(session, shards, kind, despite_pause) for kind in KINDS]
+                for batch in self._batches(session, holders, seals_new, despite_pause):
+                    loaded += [batch] if batch else []
+            self._lost_sessions = 0
         except BaseException as error:
             self.leave()
-            if not (isinstance(error, DatabaseError) and error.code == NOT_FOUND):  # else it was taken over
+            # Its batch was taken over, or ClickHouse has restarted. Again and again, it is a proxy's doing.
+            self._lost_sessions += (is_lost := isinstance(error, DatabaseError) and error.code == NOT_FOUND)
+            if not is_lost or self._lost_sessions > _MOST_LOST_SESSIONS:
                 raise
         finally:
             gc.collect(0)  # a failed insert leaves its rows in reference cycles
-        return [batch for batch in loaded if batch]
+        return loaded
 
     def leave(self) -> None:
         """Let others have its shards, and any batch that it has not finished, at once."""
         if session := self._session:
             self._session, self._visits = None, None
             self._leases.give_up(session.id)
+
+    def _batches(
+        self, session: Session, holders: Sequence[str], seals_new: bool, despite_pause: bool
+    ) -> Iterator[Batch | None]:
+        old_format = upgrade.is_needed(self._install.redis, self._lane)
+        if old_format and self.batches.state().paused and not despite_pause:
+            seals_new = False  # a restore may be filling the lane
+        elif old_format:
+            upgrade.prepare(self._install, self.batches)
+        for seal in {seal.token: seal for seal in self.batches.state().seals.values()}.values():
+            if seal.owner == session.id or seal.owner not in holders:
+                yield self._take_over(session, seal)
+        if seals_new and old_format:
+            yield self._load_new(session, range(self._lane.shards), None, despite_pause)
+        elif seals_new:
+            for kind in KINDS:
+                yield self._load_new(session, self._share(session, holders), kind, despite_pause)
 
     def _has_work(self) -> bool:
         """After a round that stored nothing, because other loaders had the shards."""
@@ -114,8 +129,8 @@ class Loader:
         shards = tuple(shard for shard in wanted if shard not in state.seals)
         if (state.paused and not despite_pause) or not shards or (kind is None and state.seals):
             return None
-        streams = [lane.stream(kind, shard) for shard in shards] if kind else [lane.key(upgrade.STREAM)]
-        batch = self.batches.head(streams, self._limit(kind))
+        ends = self.batches.ends(kind, shards) if kind else {lane.key(upgrade.STREAM): "+"}
+        batch = self.batches.head(ends, self._limit(kind))
         if not batch.ends:
             return None
         number = state.number + 1

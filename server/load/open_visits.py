@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ..buffer.lane import LIVE, Lane
-from ..enrich.visit import Visit, order
+from ..enrich.visit import Visit, recency
 from ..hit import IDLE_SECONDS, Hit
 from ..install import Install
 from ..store.client import integers, select
@@ -25,7 +25,7 @@ _GENERATION_SECONDS = 600
 _encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(Visit).decode
 
-Visits = dict[int, list[Visit]]  # by visitor, each one's in the order in which they began
+Visits = dict[int, list[Visit]]  # by visitor
 
 
 @dataclass
@@ -59,7 +59,7 @@ class OpenVisits:
         for visitor, when in earliest.items():
             if cached := self._cached(visitor):
                 visits[visitor] = [latest := decode(cached)]
-                if when < latest.start - IDLE_SECONDS:
+                if when < latest.start:
                     missing.add(visitor)
             elif when - IDLE_SECONDS < self._complete_from:
                 missing.add(visitor)
@@ -68,8 +68,6 @@ class OpenVisits:
             for visitor, visit in self._stored(missing, since, hits[-1].time, token):
                 if all(visit.id != known.id for known in visits[visitor]):
                     visits[visitor].append(visit)
-            for visitor in missing:
-                visits[visitor].sort(key=order)
         return visits
 
     def rows(self, changed: Iterable[tuple[str, int, Visit]], token: str) -> list[tuple[Any, ...]]:
@@ -91,8 +89,11 @@ class OpenVisits:
         if newest is None or now - newest.first > _GENERATION_SECONDS or newest.size > budget // 4:
             generations.appendleft(newest := _Generation(now))
         for visitor, theirs in visits.items():
+            if not theirs:
+                continue
+            latest = theirs[0] if len(theirs) == 1 else max(theirs, key=recency)
             # An older one may not be the visitor's latest, since ClickHouse was asked about its time only.
-            if theirs and ((latest := theirs[-1]).last >= self._complete_from or self._cached(visitor)):
+            if latest.last >= self._complete_from or self._cached(visitor):
                 encoded = _encode(latest)
                 if visitor not in newest.visits:
                     newest.size += len(encoded) + _ENTRY_BYTES

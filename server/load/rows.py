@@ -1,7 +1,6 @@
 """From the hits of a batch to the rows of footfall.hits."""
 
 import logging
-from bisect import insort
 from collections import Counter
 from collections.abc import Container, Iterable
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from msgspec.structs import astuple
 
 from ..enrich.browser import identify
-from ..enrich.visit import Visit, advance, begin, continues, open_at, order
+from ..enrich.visit import Visit, advance, begin, continues, open_at
 from ..hit import Browser, Hit, Place, Reason, Refusal, Source
 from .open_visits import Visits
 
@@ -94,7 +93,7 @@ class Rows:
         if visit.id and (hit.visitor, visit.id) not in self.changed:
             self.changed[hit.visitor, visit.id] = hit.site, hit.visitor, visit
             if visit not in (theirs := self.visits[hit.visitor]):
-                insort(theirs, visit, key=order)
+                theirs.append(visit)
         if hit.receipt:
             self._receipts.add(hit.receipt)
             self.receipted.append(hit)

@@ -53,7 +53,7 @@ def run(install: Install, stopping: Event) -> None:
             counters = Publisher(install)  # a batch may be released all the same, so it counts afresh
         stopping.wait(began + BATCH_SECONDS - time.monotonic())
     if not disk.loading_must_wait(install.settings):
-        _part(loader)
+        _part(loader, counters)
 
 
 def _round(loader: Loader, counters: Publisher, has_work: bool) -> bool:
@@ -64,11 +64,14 @@ def _round(loader: Loader, counters: Publisher, has_work: bool) -> bool:
     return any(batch.full for batch in batches)
 
 
-def _part(loader: Loader) -> None:
+def _part(loader: Loader, counters: Publisher) -> None:
     deadline = time.monotonic() + PARTING_SECONDS
     try:
-        while time.monotonic() < deadline and loader.batches.has_entries() and loader.load_round():
-            pass
+        counters.hand_over({})
+        while (
+            time.monotonic() < deadline and loader.batches.has_entries() and (batches := loader.load_round())
+        ):
+            counters.hand_over(touched_by(hit for batch in batches for hit in batch.hits))
     except (RedisError, ClickHouseError):
         log.warning("Some hits stay in the buffer until the next start")
     loader.leave()

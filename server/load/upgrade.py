@@ -1,5 +1,6 @@
 """Takes over what format 1 left in a lane: one stream for all visitors, its seal, and the open visits."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,39 +12,49 @@ from ..buffer.batches import Batches, Seal
 from ..buffer.lane import Lane
 from ..hit import Hit, Refusal
 from ..install import Install
-from ..store.client import OUT_OF_MEMORY, insert
+from ..store.client import OUT_OF_MEMORY, insert, select
 from ..store.session import Session
 from . import open_visits
-from .inserts import HITS, Inserts
+from .inserts import HITS, STAMPED, Inserts, Slice
 from .open_visits import OpenVisits
 from .rows import COLUMNS, Row
 
+log = logging.getLogger(__name__)
+
 STREAM, VISITS = "stream", "visits"
+_VISITS_AN_INSERT = 20_000
 
 
 def is_needed(redis: Any, lane: Lane) -> bool:
     return any(redis.pipeline(transaction=False).xlen(lane.key(STREAM)).xlen(lane.key(VISITS)).execute())
 
 
-def prepare(install: Install, batches: Batches) -> bool:
-    """Whether there was anything. Its stream is then to be loaded first, for all shards at once."""
-    if not is_needed(install.redis, batches.lane):
-        return False
+def prepare(install: Install, batches: Batches) -> None:
+    """Its stream is then to be loaded first, for all shards at once."""
     _move_visits(install, batches.lane)
     _convert_seal(install.redis, batches)
-    return True
 
 
 def _move_visits(install: Install, lane: Lane) -> None:
-    visits, key = OpenVisits(install, lane), lane.key(VISITS)
     redis: Any = install.redis
-    while page := redis.xrange(key, count=1):  # one record may hold 70,000 visits
-        [(id, fields)] = page
-        _, changed = msgspec.msgpack.decode(lz4.frame.decompress(fields[b"visits"]))
-        site = lane.name.partition(":")[2]  # the records of live visits did not say
-        if rows := visits.rows(((site, each, open_visits.decode(changed[each])) for each in changed), ""):
+    visits, key = OpenVisits(install, lane), lane.key(VISITS)
+    site = lane.name.partition(":")[2]  # the records of live visits did not say
+    rows: list[Row] = []
+    ids: list[bytes] = []
+    while True:
+        page = redis.xrange(key, b"(" + ids[-1] if ids else "-", count=1)  # one may hold 70,000 visits
+        for id, fields in page:
+            _, changed = msgspec.msgpack.decode(lz4.frame.decompress(fields[b"visits"]))
+            rows += visits.rows(((site, each, open_visits.decode(changed[each])) for each in changed), "")
+            ids.append(id)
+        if page and len(rows) < _VISITS_AN_INSERT:
+            continue
+        if rows:
             insert(install.clickhouse, open_visits.TABLE, open_visits.COLUMNS, [*zip(*rows, strict=True)], {})
-        redis.xdel(key, id)
+        if not ids:
+            return
+        redis.xdel(key, *ids)
+        rows, ids = [], []
 
 
 def _convert_seal(redis: Any, batches: Batches) -> None:
@@ -64,18 +75,22 @@ class TokenInserts(Inserts):
     def __init__(self, install: Install, session: Session, seal: Seal, hits: Sequence[Hit]) -> None:
         super().__init__(install, session, seal, hits)
         self.slice_hits = 16_000
+        self._memory = 0  # such a slice cannot be split, so it may take all that the server has
 
-    def add_hits(self, rows: Sequence[Row | None], start: int) -> None:
-        stamps = [*self._days.values(), *self._months.values()]
-        is_slice = start % self.slice_hits == 0 and len(rows) == len(self._hits[start:][: self.slice_hits])
-        if is_slice and not any(stamp > start for stamp in stamps):
-            try:
-                token = f"{self._seal.token}:{start}"
-                return self._insert(token, HITS, COLUMNS, [row for row in rows if row])
-            except DatabaseError as error:
-                if error.code != OUT_OF_MEMORY:  # or else it never fitted, which is why it is still here
-                    raise
-        return super().add_hits(rows, start)
+    def add_hits(self, rows: Slice, start: int) -> None:
+        token, stored = f"{self._seal.token}:{start}", [row for row in rows if row]
+        _, stamp = self._names(start + len(rows))
+        self._insert(token, HITS, (*STAMPED, "summarized_apart"), stored, *stamp, True)
+        sql = f"SELECT 1 FROM {HITS} WHERE stream = %s AND stream_position = %s LIMIT 1"
+        if select(self._install.clickhouse, sql, stamp):  # no repeat, and summaries came after the hits
+            self._splitting(self._summarize, rows, start)
+            return
+        try:
+            self._insert(token, HITS, COLUMNS, stored)  # for the summaries, if it was cut off between the two
+        except DatabaseError as error:
+            if error.code != OUT_OF_MEMORY:
+                raise
+            log.warning("%d stored hits do not fit in memory again, and are taken as summarized", len(stored))
 
     def add_refusals(self, refusals: Mapping[Refusal, int]) -> None:
         self._attempt = self._seal.token

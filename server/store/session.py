@@ -7,7 +7,7 @@ import secrets
 from typing import Any
 
 from clickhouse_connect.driver import Client
-from clickhouse_connect.driver.exceptions import DatabaseError
+from clickhouse_connect.driver.exceptions import DatabaseError, OperationalError
 
 NOT_FOUND, IS_LOCKED = 372, 373
 _IDLE_SECONDS = 3600  # the most that a server allows by default
@@ -29,7 +29,7 @@ def close_session(client: Client, id: str) -> bool:
         if error.code not in (NOT_FOUND, IS_LOCKED):
             raise
         return error.code == NOT_FOUND
-    return False
+    raise OperationalError("ClickHouse did not close a session. A proxy must pass on its session parameters.")
 
 
 def _within(id: str) -> dict[str, Any]:

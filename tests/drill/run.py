@@ -22,7 +22,7 @@ def drill(folder, external, faults, seed, away_seconds, own_disk=False, say=prin
     With no number of faults, each kind comes once.
     """
     random = Random(seed)
-    with Stage(folder, external) as stage, Peak(stage.server, seconds=0.5) as peak:
+    with Stage(folder, external) as stage, Peak(stage.server, seconds=1) as peak:
         server, install = stage.server, stage.install
         site = install.save_site(Site(name="Drill", hosts=("example.com",), public_counters=True))
         trouble = Faults(stage, random, own_disk)

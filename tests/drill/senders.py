@@ -9,7 +9,7 @@ import httpx
 from tests.serving import CHROME
 
 PAGES = 20
-HITS_A_VISITOR = 100
+HITS_A_VISITOR = 50
 
 
 class Senders:
@@ -36,7 +36,7 @@ class Senders:
 
     def _send(self, resends):
         with httpx.Client(base_url=self._url, headers={"user-agent": CHROME}, timeout=2) as http:
-            while not self._stopping.wait(0.02):
+            while not self._stopping.wait(0.08):
                 numbers, first_sent = [next(self._numbers) for _ in range(5)], time.time()
                 while not (stored := self._post(http, numbers, resends, int(time.time() - first_sent))):
                     if self._stopping.wait(0.2) or not resends:

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from footfall.buffer.batches import Batches
+from footfall.buffer.lane import Entry, encode
 from footfall.hit import Reason, Refusal
 from footfall.install import Install
 from footfall.load import inserts
@@ -196,6 +197,19 @@ def test_past_hits_share_no_batch_with_live_ones_and_never_make_them_wait(
     assert [hit.time >= NOW for hit in live.hits] == [True, True]
     loader.drain()
     assert summarized() == (1, 3651)
+
+
+def test_a_past_hit_does_not_overtake_the_backlog_in_which_its_visit_began(
+    install, site, lane, admit, select
+):
+    began, baidu = NOW - 3000, "https://www.baidu.com/"
+    [first] = admit(site, {"visitor": "v", "time": began, "referrer": baidu})
+    stream = lane.stream("live", first.shard_key % lane.shards)
+    install.redis.xadd(stream, {"entry": encode(Entry(began, [first]))}, f"{began}000-0")
+    loader = Loader(install, lane)
+    loader.batches.append(admit(site, {"visitor": "v", "time": began + 300}), {}, NOW, ROOM)
+    loader.drain()
+    assert select("source, step") == [("Baidu", 1), ("Baidu", 2)]
 
 
 def test_past_hits_leave_half_of_the_buffer_to_live_ones(install, site, lane, admit):

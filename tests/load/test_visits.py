@@ -113,3 +113,23 @@ def test_a_visit_that_is_sent_whole_stays_in_order_however_long_ago_it_began(ins
     now = time.time()
     feed(site, *({"time": now - minutes * 60, "visitor": "v"} for minutes in (0, 20, 40, 60)))
     assert stored(install, site, "step") == [(1,), (2,), (3,), (4,)]
+
+
+def test_a_late_arrival_from_elsewhere_leaves_the_open_visit_whole(install, site, feed):
+    feed(site, *(at(seconds, "/long") for seconds in (0, 1200, 2400, 3600)))
+    feed(site, at(1201, "/late", referrer=BAIDU))
+    feed(site, at(3660, "/long"))
+    assert [step for page, step in stored(install, site, "entry_page, step") if page == "/long"] == [
+        1,
+        2,
+        3,
+        4,
+        5,
+    ]
+
+
+def test_a_late_order_goes_to_the_visit_of_its_own_time(install, site, feed):
+    feed(site, at(0, referrer=BAIDU), at(1200))
+    feed(site, at(1500, referrer="https://www.google.com/"))
+    feed(site, at(600, type="order", value=1))
+    assert ("order", "Baidu") in stored(install, site, "type, source")

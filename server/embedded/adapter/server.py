@@ -18,6 +18,7 @@ from .sessions import Sessions
 
 # ClickHouse's own limit. The standard library's HTTP server and httptools stop at 64 KiB.
 LONGEST_URL = 1 << 20
+SESSION_SILENCE_SECONDS = 5
 
 
 class Server(ThreadingTCPServer):
@@ -40,7 +41,7 @@ class Connection(StreamRequestHandler):
     def handle(self) -> None:
         with suppress(OSError):  # the client left, or fell silent
             while self.rfile.peek(1) and self._answer():  # type: ignore[attr-defined]
-                pass
+                self.connection.settimeout(self.timeout)
 
     def _answer(self) -> bool:
         """Answer one request, and say whether another may follow."""
@@ -98,6 +99,10 @@ class Connection(StreamRequestHandler):
             response.coding = codecs.choose(headers.get("Accept-Encoding", ""))
         response.headers["X-ClickHouse-Query-Id"] = quote(fields.get("query_id") or os.urandom(16).hex())
         response.headers["X-ClickHouse-Timezone"] = self.server.engine.timezone
+        if (
+            "session_check" in fields
+        ):  # a loader that is frozen in mid-insert holds up the one that follows it
+            self.connection.settimeout(SESSION_SILENCE_SECONDS)
         with self.server.sessions.entered({} if user == ANALYST else fields):
             result = self.server.engine.run(request, response, as_analyst=user == ANALYST)
         response.finish(result)

@@ -20,6 +20,9 @@ COMMENT 'Takes hits that are to be summarized and not stored. It needs every col
 ALTER TABLE footfall_private.summary_input $on_cluster
 ADD COLUMN IF NOT EXISTS summarized_months Array(UInt32) COMMENT 'The months whose summaries have the hit already';
 
+-- Each batch reads the latest ten minutes of them, and they hardly compress.
+ALTER TABLE footfall_private.receipts $on_cluster MODIFY COLUMN receipt CODEC(NONE);
+
 CREATE TABLE IF NOT EXISTS footfall_private.open_visits $on_cluster (
     site LowCardinality(String),
     lane LowCardinality(String),
