@@ -19,7 +19,7 @@ _ROLES = ("keeper", "adapter", "redis-server", "roles.worker", "roles.loader", "
 class Peak:
     """`with Peak(server) as peak:` samples the summed PSS of its processes, and of commands run meanwhile."""
 
-    def __init__(self, server, seconds=0.05):
+    def __init__(self, server, seconds=0.1):
         self._seconds = seconds
         self.megabytes, self.parts = 0, {}
         self._folder = server.wanted.data_dir
@@ -35,19 +35,23 @@ class Peak:
         self._sampling.join()
 
     def _sample(self):
-        ours = {}
+        roles = {}  # by process; None for one that is not the server's
         while not self._ended.wait(self._seconds):
             parts = {}
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    if not ours.get(process):
-                        family = (process, *process.parents())  # Redis overwrites its environment
-                        ours[process] = any(self._folder in each.environ().values() for each in family[:3])
-                    if ours[process]:
-                        role = next((each for each in _ROLES if each in " ".join(process.cmdline())), "other")
+                    if process not in roles or time.time() - process.create_time() < 3:  # it may yet exec
+                        roles[process] = self._role(process)
+                    if role := roles[process]:
                         parts[role] = parts.get(role, 0) + process.memory_full_info().pss / 2**20
             if sum(parts.values()) > self.megabytes:
                 self.megabytes, self.parts = sum(parts.values()), parts
+
+    def _role(self, process):
+        # Redis overwrites its environment, so its parent's has to tell.
+        if not any(self._folder in each.environ().values() for each in (process, process.parent()) if each):
+            return None
+        return next((role for role in _ROLES if role in " ".join(process.cmdline())), "other")
 
 
 def post(http, hits, path="/hit", **headers):
