@@ -32,6 +32,9 @@ def measure(folder: Path, megabytes: int) -> Iterator[tuple[str, str]]:
             parts = ", ".join(f"{role} {size:.0f}" for role, size in peak.parts.items() if size > 40)
             yield name, f"{peak.megabytes:,.0f} MB ({parts}), {seconds:.0f} s{outcome or ''}"
         assert "ended with status" not in server.output(), server.output()
+    with Server(folder / "restored", memory_mb=megabytes) as server, Peak(server) as peak:
+        server.run("restore", str(folder / "backup"))
+    yield "its restore", f"{peak.megabytes:,.0f} MB"
 
 
 class Loads:

@@ -85,7 +85,7 @@ class Server:
 
     def run(self, *arguments, **options):
         done = subprocess.run(
-            [*self.program, *arguments], env=self.env, capture_output=True, text=True, timeout=240, **options
+            [*self.program, *arguments], env=self.env, capture_output=True, text=True, timeout=600, **options
         )
         assert done.returncode == 0, done.stderr
         return done.stdout

@@ -24,12 +24,9 @@ OURS = "database IN ('footfall', 'footfall_private')"
 
 # One thread keeps the rows in their order, in which they compress well, and leaves cores for the collector.
 _READING = {"max_threads": 1, "max_execution_time": 0}
-_WRITING = {
-    **INSERT_SETTINGS,
-    "input_format_skip_unknown_fields": 0,
-    "min_insert_block_size_rows": 500_000,
-    "min_insert_block_size_bytes": 64 << 20,
-}
+_WRITING = {**INSERT_SETTINGS, "input_format_skip_unknown_fields": 0, "max_insert_threads": 1}
+# ClickHouse does not see how large distinct counts are, so only their rows can bound a block.
+_STATE_ROW_BYTES, _STATE_BLOCK_ROWS, _BLOCK_ROWS = 64 << 10, 256, 16_384
 _ANY_SIZE = {"max_table_size_to_drop": 0}
 
 
@@ -71,9 +68,10 @@ def partitions(client: Client, table: str) -> list[str]:
 def save(client: Client, table: str, partition: str, archive: Archive) -> None:
     """The Native format names its columns, and carries aggregate states as they are."""
     sql = f"SELECT * FROM {quoted(table)} WHERE _partition_id = {{partition:String}}"
+    settings = _READING | {"max_block_size": _STATE_BLOCK_ROWS if _has_states(client, table) else _BLOCK_ROWS}
     try:
         with (
-            client.raw_stream(sql, {"partition": partition}, _READING, fmt="Native") as rows,
+            client.raw_stream(sql, {"partition": partition}, settings, fmt="Native") as rows,
             archive.writing(_member(table, partition)) as member,
         ):
             copyfileobj(rows, member, _PIECE_BYTES)  # type: ignore[arg-type]
@@ -85,10 +83,15 @@ def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, 
     """Fill a twin of the table. No materialized view watches the twin, so nothing is summarized again."""
     _run(install, f"DROP TABLE IF EXISTS {STAGING} $on_cluster SYNC")
     _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {quoted(table)}")
+    memory, has_states = install.budget.insert, _has_states(install.clickhouse, table)
+    sizes = {
+        "min_insert_block_size_rows": memory // _STATE_ROW_BYTES if has_states else 500_000,
+        "min_insert_block_size_bytes": min(memory // 8, 64 << 20),
+    }
     for number, partition in enumerate(saved, 1):
         progress(table, number, len(saved))
         # With a token, two blocks that happen to be equal are both kept.
-        settings = _WRITING | {"insert_deduplication_token": secrets.token_hex(8)}
+        settings = _WRITING | sizes | {"insert_deduplication_token": secrets.token_hex(8)}
         with archive.reading(_member(table, partition)) as member:
             install.clickhouse.raw_insert(STAGING, None, _pieces(member), settings, fmt="Native")
 
@@ -103,6 +106,11 @@ def swap_in(install: Install, table: str) -> None:
         if staged:
             _run(install, f"ALTER TABLE {quoted(table)} ATTACH PARTITION ALL FROM {STAGING}")
     _run(install, f"DROP TABLE {STAGING} $on_cluster SYNC")
+
+
+def _has_states(client: Client, table: str) -> bool:
+    columns = client.query(f"DESCRIBE {quoted(table)}").result_rows
+    return any(type.startswith("AggregateFunction") for _, type, *_ in columns)
 
 
 def _run(install: Install, sql: str) -> None:
