@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from .campaign import Campaign, read_campaign
 from .memo import Memo
-from .text import clean
-from .url import LONGEST_URL, pairs, split_path, split_url
+from .text import clean, masked
+from .url import LONGEST_URL, decode, pairs, split_path, split_url
 
 LONGEST_PATH = 1000
 MOST_RUNS = 200  # of escapes, between plain characters; each takes a call to decode
@@ -22,7 +22,10 @@ PAGE_PARAMETERS = frozenset(
         *("product", "product_id", "productid", "goods_id", "item_id", "itemid", "option", "view", "route"),
     }
 )
+# How ThinkPHP, Yii, Drupal, Phalcon and MacCMS name one. Other sites search with these, so it takes a route.
+ROUTE_PARAMETERS = frozenset({"s", "r", "q", "m", "_url", "path"})
 
+_ROUTE = re.compile(r"/[^/\s]\S*|[a-z][\w-]*(?:(?:/[\w.-]+)+/?|\.html?)", re.ASCII)
 _ESCAPES = re.compile(r"(?:%[0-9a-fA-F]{2})+")
 # A stray `%` that would read as an escape once the characters after it are decoded.
 _STRAY = re.compile(r"%(?![0-9a-fA-F]{2})(?=(?:[0-9a-fA-F]|%3[0-9]|%[46][1-6]){2})")
@@ -35,9 +38,6 @@ _SESSION = re.compile(
     r"|/\((?:[a-z]\([\w-]+\))+\)(?=/)",  # ASP.NET's cookieless session
     re.IGNORECASE | re.ASCII,
 )
-_SIGNED_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*", re.ASCII)
-# Not `logo@2x.png`, `vue@3.4.0` or `@name@mastodon.social`.
-_EMAIL = re.compile(r"(?<![\w.+@%-])[\w.+%-]++@(?!\dx\.)(?:[\w-]++\.)++[a-zA-Z]{2}[\w.+@%-]*", re.ASCII)
 _NESTED_PARAMETER = re.compile(r"[;?]|%2[36]")
 _PATH_AS_QUERY = re.compile(r"[\w/-]{1,100}(?:/|\.html?)", re.ASCII)  # PbootCMS and AspCms: `/?news/12.html`
 
@@ -92,14 +92,12 @@ def _route(fragment: str, keep: tuple[str, ...]) -> str:
 
 
 def _path(path: str) -> str:
-    path = _readable(path.replace("\\", "/"), _STAYS_ESCAPED_IN_PATH)
-    if "=" in path or "(" in path:
-        path = _SESSION.sub("", path)
-    if "eyJ" in path:
-        path = _SIGNED_TOKEN.sub("[token]", path)
-    if "@" in path:
-        path = _EMAIL.sub("[email]", path)
+    path = _without_secrets(_readable(path.replace("\\", "/"), _STAYS_ESCAPED_IN_PATH))
     return path if path.startswith("/") else f"/{path}"
+
+
+def _without_secrets(path: str) -> str:
+    return masked(_SESSION.sub("", path) if "=" in path or "(" in path else path)
 
 
 def _query(query: str, keep: tuple[str, ...]) -> str:
@@ -117,8 +115,12 @@ def _query(query: str, keep: tuple[str, ...]) -> str:
             if "=" in value:
                 value = _NESTED_PARAMETER.split(value, maxsplit=1)[0]
             value = value.strip()
-            if value and (folded in own or not (_EMAIL.search(value) or _SIGNED_TOKEN.search(value))):
+            if value and (folded in own or masked(value) == value):
                 kept.add(f"{name}={value}")
+        elif value and folded in ROUTE_PARAMETERS:
+            route = _NESTED_PARAMETER.split(_readable(value, _STAYS_ESCAPED_IN_VALUE), maxsplit=1)[0]
+            if _ROUTE.fullmatch(route) and (route := _without_secrets(route)):
+                kept.add(f"{name}={route}")
         elif not equals and (folded in own or _PATH_AS_QUERY.fullmatch(name)):
             kept.add(name)
     return "?" + "&".join(sorted(kept)) if kept else ""
@@ -132,15 +134,9 @@ def _readable(text: str, stays_escaped: re.Pattern[str]) -> str:
 
 
 def _decode_run(run: str, stays_escaped: re.Pattern[str]) -> str:
-    data = bytes.fromhex(run.replace("%", ""))
     # GBK's core only: the whole of it would make Chinese out of almost any broken escape.
-    for charset in ("utf-8", "gb2312"):
-        try:
-            text = data.decode(charset)
-        except UnicodeError:
-            continue
-        return stays_escaped.sub(_escape, text)
-    return run.upper()
+    text = decode(bytes.fromhex(run.replace("%", "")), legacy="gb2312")
+    return run.upper() if text is None else stays_escaped.sub(_escape, text)
 
 
 def _escape(character: re.Match[str]) -> str:

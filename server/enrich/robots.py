@@ -17,7 +17,7 @@ _BROWSER_SHAPES = (
 _SURE_SIGNS = (
     r"bot(?:[^a-z0-9]|$)",
     r"crawl|spider|scraper|slurp|qcloudcdn",
-    r"headless|phantomjs|selenium|webdriver|puppeteer|playwright|cypress/|jsdom|lighthouse",
+    r"headless|phantomjs|selenium|webdriver|puppeteer|playwright|cypress/|jsdom|lighthouse|favicon",
     r"https?://",
     r"safari/.*compatible;|like gecko; ?[a-z]",  # a rendering robot signs its engine's user agent
 )

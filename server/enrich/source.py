@@ -16,6 +16,22 @@ from .url import decode_value, parameters, split_url
 LONGEST_KEYWORD = 200
 DIRECT = Source()
 
+# Where a visitor goes to pay or to sign in. Coming back from one is no arrival.
+DETOURS = HostSet(
+    """
+    *.alipay.com *.alipay.hk *.alipaydev.com *.tenpay.com *.pay.weixin.qq.com payapp.weixin.qq.com
+    *.wechatpay.cn *.95516.com *.unionpay.com *.chinaums.com *.chinapay.com *.jdpay.com *.yeepay.com
+    *.99bill.com *.lianlianpay.com *.paypal.com *.paypal.cn checkout.stripe.com buy.stripe.com
+    billing.stripe.com hooks.stripe.com pay.google.com *.adyen.com *.klarna.com checkout.paddle.com
+    pay.shopify.com payments.amazon.com *.cardinalcommerce.com
+    open.weixin.qq.com open.work.weixin.qq.com login.work.weixin.qq.com graph.qq.com *.ptlogin2.qq.com
+    api.weibo.com passport.weibo.com login.sina.com.cn passport.baidu.com openapi.baidu.com
+    login.dingtalk.com accounts.feishu.cn passport.feishu.cn oauth.taobao.com open.douyin.com
+    account.xiaomi.com oauth-login.cloud.huawei.com *.authing.cn accounts.google.com accounts.youtube.com
+    appleid.apple.com login.microsoftonline.com login.live.com *.auth0.com access.line.me
+    """.split()  # noqa: SIM905
+)
+
 _AUTHORITY = re.compile(r"\s*(?ai:https?|android-app)://([^/?#\\]*)")
 _MEDIUMS: dict[Channel, str] = {
     "paid": r"(?:.*[ _-])?(?:cp[acmtv]|ocp[cm]|ppc|sem|ads?)(?:[ _-].*)?|paid.*|display|banner|retargeting"
@@ -25,6 +41,8 @@ _MEDIUMS: dict[Channel, str] = {
     "search": r"organic|seo",
 }
 _MEDIUM = re.compile("|".join(f"(?P<{channel}>{pattern})" for channel, pattern in _MEDIUMS.items()))
+# Baidu and Sogou pass their parameters to phones as folders, with the ids of the device among them.
+_PATH_PARAMETER = re.compile(r"/[\w-]{1,30}(?:=|%3[dD])[^/]*", re.ASCII)
 _CACHED_PAGE = re.compile(r"^(?:cache|related):\S*\s*")
 
 
@@ -32,8 +50,16 @@ def classify(referrer: str, page: Page, own: HostSet, ignored: HostSet) -> Sourc
     """A referrer among the site's `own` or `ignored` hosts counts as none. A campaign applies either way."""
     # Most referrers are the site's own pages. Telling them by their authority keeps them out of the memos.
     parts = referrer.split("/", 3)
-    source = DIRECT if len(parts) < 3 or _inside[parts[2], own, ignored] else _referrers[referrer]
-    return source if page.campaign is None else _with_campaign(source, page.campaign)
+    is_inside = len(parts) > 2 and _inside[parts[2], own, ignored]
+    source = DIRECT if is_inside or len(parts) < 3 else _referrers[referrer]
+    if (campaign := page.campaign) is None:
+        return source
+    if not campaign.ref:
+        return _with_campaign(source, campaign)
+    if is_inside or source is not DIRECT:  # sites mark their own links so too
+        return source
+    channel, name = _tags[campaign.ref, ""]
+    return Source(channel or "link", name)
 
 
 def referrer_host(referrer: str) -> str:
@@ -58,7 +84,7 @@ _APPS = {
 def _is_inside(key: tuple[str, HostSet, HostSet]) -> bool:
     authority, own, ignored = key
     host = referrer_host(f"http://{authority}")
-    return host in own or host in ignored
+    return host in own or host in ignored or host in DETOURS
 
 
 _inside = Memo(_is_inside, megabytes=2)
@@ -66,13 +92,14 @@ _inside = Memo(_is_inside, megabytes=2)
 
 def _read_referrer(referrer: str) -> Source:
     url = split_url(referrer)
-    if not url:
+    if not url or not url[0].startswith("http"):
         package = referrer_host(referrer)
         app = platforms.by_app(package)
         return Source(app.channel, app.name) if package else DIRECT
     scheme, host, path, query, fragment = url
     platform = platforms.by_host(host)
     channel = "paid" if platform.ads and path.startswith(tuple(platform.ads.split())) else platform.channel
+    path = _PATH_PARAMETER.sub("", path)
     if channel in ("link", "social"):
         outside = join_path(path, query, fragment)
     elif channel == "search":

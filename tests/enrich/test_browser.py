@@ -105,6 +105,7 @@ def test_the_system_and_the_device_are_named(user_agent, expected):
         f"{WINDOWS} SomeUptimeService/2",
         f"{WINDOWS} GTmetrix",
         f"{WINDOWS} {'x' * 5000} Googlebot/2.1",
+        "Mozilla/5.0 (Windows NT 6.1; rv:6.0) Gecko/20110814 Firefox/6.0 Google favicon",
     ],
 )
 def test_robots_are_not_browsers(user_agent):

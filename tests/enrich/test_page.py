@@ -17,6 +17,15 @@ JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJzZWNyZXQifQ.c2lnbmF0dXJl"
         ("/中文", "/中文"),
         ("/%E4%B8%AD%e6%96%87", "/中文"),
         ("/%D6%D0%CE%C4", "/中文"),
+        ("/%D1%A7%CF%B0/%D0%A1%CB%B5", "/学习/小说"),
+        ("/%C4%BF%C2%BC", "/目录"),
+        ("/%C5%AE%D7%B0?title=%CF%B5%CD%B3", "/女装?title=系统"),
+        ("/pkg/vue@3.5.0-beta.rc", "/pkg/vue@3.5.0-beta.rc"),
+        ("/npm/a@v1.2-next.min.js", "/npm/a@v1.2-next.min.js"),
+        ("/index.php?s=/news/12.html&from=qq", "/index.php?s=/news/12.html"),
+        ("/index.php?s=%2Fproduct%2F7.html", "/index.php?s=/product/7.html"),
+        ("/?r=site/about&q=node/12&m=vod-detail-1.html", "/?m=vod-detail-1.html&q=node/12&r=site/about"),
+        ("/?s=search+words&q=a&next=/account", "/"),
         ("/a%20b/%7Euser", "/a b/~user"),
         ("/a%2fb", "/a%2Fb"),
         ("/a%252Fb", "/a%252Fb"),
@@ -67,6 +76,8 @@ def test_a_page_has_one_readable_form(address, path):
         ("/?page=%2Freset%3Ftoken%3Dabc", "/?page=/reset"),
         ("/user?id=a%40example.com", "/user"),
         (f"/user?id={JWT}", "/user"),
+        ("/?s=/reset/token=abc", "/?s=/reset"),
+        ("/?s=/u/a@126.com?key=abc", "/?s=/u/[email]"),
         (f"/verify/{JWT}", "/verify/[token]"),
         ("/unsubscribe/a.b%40163.com/done", "/unsubscribe/[email]/done"),
     ],
@@ -98,12 +109,53 @@ def test_only_a_web_address_is_a_page(url):
         parse_page(url)
 
 
-@given(st.text(st.characters(categories=["L", "N"]), min_size=1))
+def test_an_apps_own_page_is_a_page():
+    assert parse_page("capacitor://localhost/home") == Page("localhost", "/home")
+
+
+WORDS = [
+    "é",
+    "à",
+    "café",
+    "Größe",
+    "łódź",
+    "Việt",
+    "știri",
+    "да",
+    "я",
+    "Қазақ",
+    "π",
+    "νέα",
+    "Հայ",
+    "עם",
+    "خبر",
+    "©",
+    "«Да»",
+    "m²",
+]
+
+
+@given(
+    st.text(st.characters(categories=["L", "N"], min_codepoint=0x800), min_size=1) | st.sampled_from(WORDS)
+)
 def test_escaped_and_plain_text_are_one_page(name):
     assert parse_page(f"{SITE}/{quote(name)}").path == f"/{name}"
 
 
-PIECES = [*"/?#&=%+;! a2F中", "%25", "%2F", "%34", "%E4", "%B8%AD", "%D6%D0", "%00", "%26", "id=", "#/"]
+PIECES = [
+    *"/?#&=%+;! a2F中",
+    "%25",
+    "%2F",
+    "%34",
+    "%E4",
+    "%B8%AD",
+    "%D6%D0",
+    "%00",
+    "%26",
+    "id=",
+    "#/",
+    "s=/",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join))

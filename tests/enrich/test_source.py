@@ -26,6 +26,7 @@ def arrive(referrer, tags=""):
         ("https://www.baidu.com/link?url=abc&wd=&eqid=1", "search", "Baidu"),
         ("https://m.baidu.com/", "search", "Baidu"),
         ("https://www.baidu.com/baidu.php?url=abc", "paid", "Baidu"),
+        ("https://bzclk.baidu.com/adrc.php?t=abc", "paid", "Baidu"),
         ("https://tieba.baidu.com/f?kw=x", "social", "Baidu Tieba"),
         ("https://zhidao.baidu.com/search?word=x", "social", "Baidu Zhidao"),
         ("https://pan.baidu.com/", "link", "pan.baidu.com"),
@@ -61,6 +62,11 @@ def test_a_referrer_gives_the_channel_and_the_source(referrer, channel, source):
         "https://www.example.com/a",
         "http://EXAMPLE.com.:81?a=/b",
         "https://cashier.alipay.com/",
+        "https://www.paypal.com/",
+        "https://wx.tenpay.com/",
+        "https://open.weixin.qq.com/",
+        "https://accounts.google.com/",
+        "capacitor://other/home",
         "javascript:alert(1)",
         "javascript://a.com/%0aalert(1)",
         "file:///a",
@@ -78,6 +84,8 @@ def test_an_own_ignored_or_unreadable_referrer_is_direct(referrer):
         ("https://www.baidu.com/s?wd=%D6%D0%CE%C4", "中文"),
         ("https://www.baidu.com/s?wd=%E4%B8%AD%E6%96%87", "中文"),
         ("https://www.baidu.com/s?wd=%D1%A7%CF%B0", "学习"),
+        ("https://www.baidu.com/s?wd=%D0%A1%CB%B5", "小说"),
+        ("https://www.baidu.com/s?wd=who+is+zed%40example.org", "who is [email]"),
         ("https://www.baidu.com/s?wd=caf%C3%A9", "café"),
         ("https://www.baidu.com/s?ie=utf-8&wd=%D1%A7%CF%B0", "ѧϰ"),
         ("https://www.baidu.com/s?ie=utf-8&wd=%D6%D0%CE%C4", "中文"),
@@ -105,6 +113,10 @@ def test_search_words_are_read_in_their_charset(referrer, keyword):
         ("https://u:abc@other.com/reset?token=abc&email=a@example.com", "https://other.com/reset"),
         ("http://Other.com/%E4%B8%AD?id=7&s=1#top", "http://other.com/中?id=7"),
         ("https://www.baidu.com/link?url=abc&id=1", "https://www.baidu.com/link"),
+        ("https://m.baidu.com/from=1a/pu=sz@1,cuid@AAAA/s?word=kw", "https://m.baidu.com/s"),
+        ("https://m.baidu.com/from=1a/baiduid=AAAA/w=0_10_/t=iphone/tc?id=1", "https://m.baidu.com/tc"),
+        ("https://m.sogou.com/web/uID=AAAA/tc", "https://m.sogou.com/web/tc"),
+        ("https://zhidao.baidu.com/ssid=0/cuid%3DAAAA/question/1", "https://zhidao.baidu.com/question/1"),
         ("https://mail.qq.com/inbox/abc?sid=abc", "https://mail.qq.com/"),
         ("https://chatgpt.com/c/abc", "https://chatgpt.com/"),
         ("android-app://com.tencent.mm", ""),
@@ -188,3 +200,28 @@ def test_any_referrer_gives_a_storable_source(start, rest):
     found = arrive(start + rest)
     assert found.referrer == "" or found.referrer.startswith(("http://", "https://"))
     assert b"\x00" not in (found.source + found.referrer + found.keyword).encode()
+
+
+@pytest.mark.parametrize(
+    ("referrer", "tags", "expected"),
+    [
+        ("", "?hmsr=baidu&hmmd=cpc&hmpl=plan1", ("paid", "Baidu", "cpc", "plan1")),
+        ("", "?hmsr=baidu&hmmd=cpc&hmpl=plan1&hmcu=unit", ("paid", "Baidu", "cpc", "unit")),
+        ("", "?yclid=YSS.1", ("paid", "Yahoo", "", "")),
+        ("", "?yclid=1234", ("paid", "Yandex", "", "")),
+        ("", "?id=3?utm_source=a&utm_campaign=why?", ("link", "a", "", "why?")),
+        ("", "?ref=producthunt", ("link", "producthunt", "", "")),
+        ("", "?ref=zhihu.com", ("social", "Zhihu", "", "")),
+        ("", "?ref=X7K29QP1", ("direct", "", "", "")),
+        ("https://example.com/a", "?ref=footer", ("direct", "", "", "")),
+        ("https://www.baidu.com/", "?ref=producthunt", ("search", "Baidu", "", "")),
+    ],
+)
+def test_other_ways_of_tagging_a_link(referrer, tags, expected):
+    found = arrive(referrer, tags)
+    assert (found.channel, found.source, found.utm_medium, found.utm_campaign) == expected
+
+
+def test_an_email_address_in_a_tag_is_masked():
+    found = arrive("", "?utm_source=mail&utm_content=zed@example.org&utm_term=to%20zed%40163.com")
+    assert (found.utm_content, found.utm_term) == ("[email]", "to [email]")
