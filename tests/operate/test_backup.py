@@ -182,7 +182,7 @@ def test_a_backup_that_is_newer_or_damaged_is_refused_with_the_reason(saved, emp
 
 
 def _flipped(content, member):
-    at = content.index(member) + 100
+    at = content.index(member) + len(member) + 45  # past the rest of its header
     return content[:at] + bytes([content[at] ^ 0x55]) + content[at + 1 :]
 
 
