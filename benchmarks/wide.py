@@ -37,6 +37,17 @@ def measure(folder: Path) -> Iterator[tuple[str, str]]:
             answer = http.post(f"/api/v1/sites/{site_id}/hits", json=batch).raise_for_status()
             yield f"a back end's batch of {count:,}", f"{count / answer.elapsed.total_seconds():,.0f} hits/s"
 
+        shop, blog = new_site(), new_site()
+        order = {"type": "order", "url": "https://example.com/", "value": 1}
+        orders = [order | {"time": time.time() - days * 86400, "visitor": days} for days in range(3650)]
+        drain()
+        began, delays = time.perf_counter(), []
+        http.post(f"/api/v1/sites/{shop}/hits", json=orders).raise_for_status()
+        while status(install.redis).backlog_bytes:
+            delays.append(_timed(_count_a_hit, http, blog, len(delays) + 1))
+        yield "an order a day for ten years, in one batch", f"{time.perf_counter() - began:.0f} s"
+        yield "  from a live hit to its report meanwhile, at worst", f"{max(delays):.1f} s"
+
         views = [hit for hit in sent if hit.fields["type"] == "pageview"]
         for count, days in ((40_000, 3), (400_000, 3), (200_000, 365)):
             log, imported = folder / f"{count}.log", new_site()
@@ -72,7 +83,13 @@ def measure(folder: Path) -> Iterator[tuple[str, str]]:
     yield "restore", f"{_timed(Server(folder / 'restored').run, 'restore', file):.1f} s"
 
 
-def _timed(call: Callable[..., object], *arguments: str) -> float:
+def _count_a_hit(http: httpx.Client, site_id: str, total: int) -> None:
+    http.post(f"/api/v1/sites/{site_id}/hits", json={"url": "https://example.com/"}).raise_for_status()
+    url = f"/api/v1/sites/{site_id}/report?metrics=pageviews"
+    eventually(lambda: http.get(url).json()["totals"]["pageviews"] == total)
+
+
+def _timed(call: Callable[..., object], *arguments: object) -> float:
     began = time.perf_counter()
     call(*arguments)
     return time.perf_counter() - began

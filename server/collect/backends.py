@@ -47,35 +47,34 @@ def routes(collector: Collector, may_write: Authority, room_bytes: int) -> list[
     room = Room(room_bytes)
 
     async def post(request: Request) -> Response:
-        site_id, headers = request.path_params["id"], dict(request.scope["headers"])
+        site_id = request.path_params["id"]
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         try:
             if scheme.lower() != "bearer" or not await run_in_threadpool(may_write, token.strip(), site_id):
                 message = "This needs a token that may write to the site"
                 return _refuse(Refused(Reason.NEEDS_TOKEN, message), 403 if token else 401)
-            async with AsyncExitStack() as stack:
-                size = int(headers.get(b"content-length", MAX_BODY_BYTES))
-                gate = await collector.gate(site_id, int(time.time()))
-                rows = _rows(
-                    await read_body(
-                        request.receive,
-                        headers,
-                        MAX_BODY_BYTES,
-                        lambda: stack.enter_async_context(room.taken(size)),
-                    )
-                )
-                hits, refusals = await _admit_rows(
-                    collector, gate, rows, request.headers.get("idempotency-key")
-                )
-                del rows
-                if hits and (failure := await collector.writer.write(hits)):
-                    return _refuse(collector.unbuffered(hits, failure))
+            return await take(request, await collector.gate(site_id, int(time.time())))
         except ConnectionError:
             return _refuse(Refused(Reason.BUFFER_AWAY, "The token cannot be checked now. Try again later."))
         except Refused as refused:
             refused.site = site_id
             await collector.count(refused, int(time.time()))
             return _refuse(refused)
+
+    async def take(request: Request, gate: Gate) -> Response:
+        headers, key = dict(request.scope["headers"]), request.headers.get("idempotency-key")
+        async with AsyncExitStack() as stack:
+
+            async def make_room() -> None:
+                await stack.enter_async_context(
+                    room.taken(int(headers.get(b"content-length", MAX_BODY_BYTES)))
+                )
+
+            rows = _rows(await read_body(request.receive, headers, MAX_BODY_BYTES, make_room))
+            hits, refusals = await _admit_rows(collector, gate, rows, key)
+            del rows
+            if hits and (failure := await collector.writer.write(hits)):
+                return _refuse(collector.unbuffered(hits, failure))
         return JSONResponse(answers.receipt(len(hits), refusals))
 
     return [Route("/api/v1/sites/{id}/hits", post, methods=["POST"])]

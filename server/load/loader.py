@@ -1,24 +1,22 @@
-"""Loads one sealed batch at a time. Any step may be cut short, and another loader may take the batch over."""
+"""Takes one batch at a time, and releases it once it is stored. Another loader may take it over at any step."""
 
 import gc
 import time
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 
 from clickhouse_connect.driver.exceptions import DatabaseError
 
-from ..buffer.batches import Batch, Batches, Seal, State, milliseconds
-from ..buffer.lane import ENTRY_DAYS, KINDS, LIVE, Entry, Kind, Lane, encode
+from ..buffer.batches import Batch, Batches, Seal, State
+from ..buffer.lane import ENTRY_DAYS, KINDS, LIVE, Kind, Lane
 from ..buffer.leases import Leases
 from ..hit import Hit
 from ..install import Install
 from ..store.client import catch_up
 from ..store.session import NOT_FOUND, Session, close_session
-from . import open_visits, receipts, refusals, upgrade
+from . import open_visits, receipts, upgrade
 from .inserts import HITS, REFUSALS, Inserts, expired_before
 from .open_visits import OpenVisits
-from .rows import Rows
+from .storing import store
 
 PAST_BYTES = 2 << 20
 
@@ -61,13 +59,16 @@ class Loader:
             holders = self._leases.renew(session.id)
             with self._leases.kept(session.id):
                 for batch in self._batches(session, holders, seals_new, despite_pause):
-                    loaded += [batch] if batch else []
+                    if batch:
+                        loaded.append(batch)
             self._lost_sessions = 0
         except BaseException as error:
             self.leave()
+            if not (isinstance(error, DatabaseError) and error.code == NOT_FOUND):
+                raise
             # Its batch was taken over, or ClickHouse has restarted. Again and again, it is a proxy's doing.
-            self._lost_sessions += (is_lost := isinstance(error, DatabaseError) and error.code == NOT_FOUND)
-            if not is_lost or self._lost_sessions > _MOST_LOST_SESSIONS:
+            self._lost_sessions += 1
+            if self._lost_sessions > _MOST_LOST_SESSIONS:
                 raise
         finally:
             gc.collect(0)  # a failed insert leaves its rows in reference cycles
@@ -125,6 +126,7 @@ class Loader:
     def _load_new(
         self, session: Session, wanted: Collection[int], kind: Kind | None, despite_pause: bool
     ) -> Batch | None:
+        """With no `kind`, from the one stream of format 1."""
         state, lane = self.batches.state(), self._lane
         shards = tuple(shard for shard in wanted if shard not in state.seals)
         if (state.paused and not despite_pause) or not shards or (kind is None and state.seals):
@@ -142,12 +144,13 @@ class Loader:
 
     def _limit(self, kind: Kind | None) -> Callable[[Batch, Sequence[Hit]], bool]:
         """Live hits wait while past ones load, so a batch of those is small, and makes few parts."""
-        budget, parts, expired = self._install.budget, set[int](), 0
+        budget = self._install.budget
+        if kind != "past":
+            return lambda batch, _: batch.bytes >= budget.batch
+        parts, expired = set[int](), 0  # a day of hits makes a part, and so does a month of expired ones
 
         def is_full(batch: Batch, added: Sequence[Hit]) -> bool:
             nonlocal expired
-            if kind != "past":
-                return batch.bytes >= budget.batch
             expired = expired or expired_before(self._install)
             parts.update(hit.time // (86400 if hit.time >= expired else 30 * 86400) for hit in added)
             return batch.bytes >= min(budget.batch, PAST_BYTES) or len(parts) >= ENTRY_DAYS
@@ -155,45 +158,18 @@ class Loader:
         return is_full
 
     def _load(self, session: Session, state: State, seal: Seal, batch: Batch, in_doubt: bool) -> Batch | None:
-        began, install, hits = time.monotonic(), self._install, batch.hits
-        inserts = (upgrade.TokenInserts if seal.format == 1 else Inserts)(install, session, seal, hits)
+        began, install = time.monotonic(), self._install
+        inserts = (upgrade.TokenInserts if seal.format == 1 else Inserts)(install, session, seal, batch.hits)
         if in_doubt:
             catch_up(install.clickhouse, _TABLES if install.settings.clickhouse_cluster else ())
             inserts.look()
         visits = self._open_visits(state, seal)
-        deleted, loaded = (
-            install.sites.deleted(),
-            receipts.already_loaded(install.clickhouse, hits, seal.token),
-        )
-        rows = Rows(visits.find(hits, seal.token), loaded, deleted)
-
-        with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one slice while the next is made
-            inserting: Future[None] | None = None
-            for start in range(0, len(hits), inserts.slice_hits):
-                made = rows.make(hits[start : start + inserts.slice_hits])
-                if inserting:
-                    inserting.result()
-                inserting = thread.submit(inserts.add_hits, made, start)
-            kept = receipts.rows(rows.receipted, seal.token, _day(seal))
-            changed = visits.rows(rows.changed.values(), seal.token)
-            if inserting:
-                inserting.result()
-        inserts.add(receipts.TABLE, receipts.COLUMNS, kept)
-        inserts.add(open_visits.TABLE, open_visits.COLUMNS, changed)
-        refused = batch.refusals + rows.dropped
-        counted = {refusal: count for refusal, count in refused.items() if refusal.site not in deleted}
-        inserts.add_refusals(refusals.bounded(install.clickhouse, counted))
-
-        totals = Counter[str](batches=1, released=len(hits), stored=rows.count)
-        for refusal, count in refused.items():
-            totals[f"refused:{refusal.reason}"] += count
-        aside = batch.unreadable + [encode(Entry(hit.time, [hit])) for hit in rows.failed]
-        if not self.batches.release(
-            seal, batch, aside, {**totals, "insert_seconds": time.monotonic() - began}
-        ):
+        stored = store(install, seal, batch, inserts, visits)
+        totals = {**stored.totals, "insert_seconds": time.monotonic() - began}
+        if not self.batches.release(seal, batch, stored.aside, totals):
             return None
-        if hits:
-            visits.remember(rows.visits, hits[-1].time)
+        if batch.hits:
+            visits.remember(stored.visits, batch.hits[-1].time)
         self._released |= dict.fromkeys(seal.shards, seal.token)
         return batch
 
@@ -202,8 +178,3 @@ class Loader:
         if changed or self._visits is None:
             self._visits, self._released = OpenVisits(self._install, self._lane), {}
         return self._visits
-
-
-def _day(seal: Seal) -> int:
-    """When its last entry came."""
-    return max(map(milliseconds, seal.ends.values())) // 86400_000

@@ -1,0 +1,51 @@
+"""The steps that put one batch into the tables."""
+
+from collections import Counter
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from ..buffer.batches import Batch, Seal, milliseconds
+from ..buffer.lane import Entry, encode
+from ..install import Install
+from . import open_visits, receipts, refusals
+from .inserts import Inserts
+from .open_visits import OpenVisits, Visits
+from .rows import Rows
+
+
+class Stored(NamedTuple):
+    visits: Visits  # as the batch leaves them
+    aside: list[bytes]  # the entries that could not be loaded
+    totals: Counter[str]
+
+
+def store(install: Install, seal: Seal, batch: Batch, inserts: Inserts, visits: OpenVisits) -> Stored:
+    hits, token = batch.hits, seal.token
+    deleted_sites = install.sites.deleted()
+    loaded = receipts.already_loaded(install.clickhouse, hits, token)
+    rows = Rows(visits.find(hits, token), loaded, deleted_sites)
+
+    with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one slice while the next is made
+        inserting: Future[None] | None = None
+        for start in range(0, len(hits), inserts.slice_hits):
+            made = rows.make(hits[start : start + inserts.slice_hits])
+            if inserting:
+                inserting.result()
+            inserting = thread.submit(inserts.add_hits, made, start)
+        arrival_day = max(map(milliseconds, seal.ends.values())) // 86_400_000
+        new_receipts = receipts.rows(rows.receipted, token, arrival_day)
+        changed_visits = visits.rows(rows.changed.values(), token)
+        if inserting:
+            inserting.result()
+    inserts.add(receipts.TABLE, receipts.COLUMNS, new_receipts)
+    inserts.add(open_visits.TABLE, open_visits.COLUMNS, changed_visits)
+
+    refused = batch.refusals + rows.dropped
+    counted = {refusal: count for refusal, count in refused.items() if refusal.site not in deleted_sites}
+    inserts.add_refusals(refusals.bounded(install.clickhouse, counted))
+
+    totals = Counter[str](batches=1, released=len(hits), stored=rows.count)
+    for refusal, count in refused.items():
+        totals[f"refused:{refusal.reason}"] += count
+    failed = [encode(Entry(hit.time, [hit])) for hit in rows.failed]
+    return Stored(rows.visits, batch.unreadable + failed, totals)
