@@ -1,4 +1,4 @@
-"""Takes one batch at a time, and releases it once it is stored. Another loader may take it over at any step."""
+"""Takes one batch at a time, and releases it once it is stored. Another loader may take it over."""
 
 import gc
 import time
