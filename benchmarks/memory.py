@@ -1,7 +1,6 @@
 """The most that all processes take together with FOOTFALL_MEMORY_MB set, under each kind of load."""
 
 import json
-import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,8 +9,10 @@ from pathlib import Path
 
 import httpx
 
+from footfall.app import opened
 from footfall.buffer.status import status
 from footfall.install import Install
+from footfall.settings import Settings
 from tests.memory import Peak, novel_requests, post, send_long_visit
 from tests.serving import CHROME, Server, eventually
 
@@ -23,32 +24,38 @@ FILTERS = ("", "province==CN-GD", "device==phone", "path==/")
 
 
 def measure(folder: Path, megabytes: int) -> Iterator[tuple[str, str]]:
-    with Server(folder, memory_mb=megabytes) as server, closing(Install(server.settings)) as install:
-        loads = Loads(server, install)
-        for name, run in loads.all().items():
+    server = Server(folder, memory_mb=megabytes)
+    with server, Peak(server) as peak:
+        demo = json.loads(server.run("demo", "--hits", str(reports.DEMO_HITS), "--json"))["id"]
+    yield "demo of 1 million hits", _spelled(peak)
+    with opened(Settings(data_dir=server.wanted.data_dir)) as install:  # with all the machine's memory
+        reports.multiply(install, 1, 10)
+    with server, closing(Install(server.settings)) as install:
+        for name, run in Loads(server, install, demo).all().items():
             with Peak(server) as peak:
-                began, outcome = time.perf_counter(), run()
-            seconds = time.perf_counter() - began
-            parts = ", ".join(f"{role} {size:.0f}" for role, size in peak.parts.items() if size > 40)
-            yield name, f"{peak.megabytes:,.0f} MB ({parts}), {seconds:.0f} s{outcome or ''}"
+                outcome = run()
+            yield name, _spelled(peak) + (outcome or "")
         assert "ended with status" not in server.output(), server.output()
     with Server(folder / "restored", memory_mb=megabytes) as server, Peak(server) as peak:
         server.run("restore", str(folder / "backup"))
-    yield "its restore", f"{peak.megabytes:,.0f} MB"
+    yield "its restore", _spelled(peak)
+
+
+def _spelled(peak: Peak) -> str:
+    parts = ", ".join(f"{role} {size:.0f}" for role, size in peak.parts.items() if size > 40)
+    return f"{peak.megabytes:,.0f} MB ({parts})"
 
 
 class Loads:
-    def __init__(self, server: Server, install: Install) -> None:
+    def __init__(self, server: Server, install: Install, demo: str) -> None:
         self._server, self._install = server, install
         self._http = httpx.Client(base_url=server.url, timeout=120)
         self._sent = load.traffic("SITE", 200_000)
-        self.demo = ""
+        self._demo = demo
 
     def all(self) -> dict[str, Callable[[], str | None]]:
         return {
-            "demo of 1 million hits": self.fill,
-            "  multiplied to 10 million": lambda: reports.multiply(self._install, 1, 10),
-            "every dashboard page on them": self.dashboard,
+            "every dashboard page on 10 million hits": self.dashboard,
             f"a flood of {FLOOD_HITS:,} hits": self.flood,
             "200,000 hits in which everything is new": self.novel,
             "a full buffer's drain": self.full_buffer,
@@ -57,9 +64,6 @@ class Loads:
             "import of 400,000 lines": self.import_log,
             "backup of it all": self.backup,
         }
-
-    def fill(self) -> None:
-        self.demo = json.loads(self._server.run("demo", "--hits", str(reports.DEMO_HITS), "--json"))["id"]
 
     def dashboard(self) -> str:
         """Explore is opened on each dimension."""
@@ -70,7 +74,7 @@ class Loads:
             addresses = [f"{name}?filter={each}" for name in PAGES for each in FILTERS]
             for address in [*addresses, *(f"table?by={name}" for name in dimensions)]:
                 page.goto(
-                    f"/sites/{self.demo}/{address}&period=30d", wait_until="networkidle", timeout=120_000
+                    f"/sites/{self._demo}/{address}&period=30d", wait_until="networkidle", timeout=120_000
                 )
         failed = [url for url, status in answers.items() if status > 400 and "/api/" in url]
         return f"; {len(failed)} of {len(answers)} requests failed {' '.join(failed)}"

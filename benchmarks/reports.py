@@ -21,16 +21,14 @@ DEMO_HITS = 1_000_000
 BROWSER_CONNECTIONS = 6
 FILTERED = ("province", "source", "browser", "device", "path", "entry_page")
 
-_ORIGINAL = "CREATE TABLE footfall_private.original AS footfall.hits"
-_SMALL = "max_threads = 1, max_block_size = 2048, min_insert_block_size_rows = 16000"
 # Each copy has visitors, visits and addresses of its own.
-_COPY = f"""
+_COPY = """
 INSERT INTO footfall.hits SELECT source.* REPLACE (
     if(source.visitor = 0, 0, cityHash64(source.visitor, number)) AS visitor,
     if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, number)))) AS visit,
     bitShiftRight(cityHash64(source.ip_hash, number), 16) AS ip_hash
-) FROM footfall_private.original AS source ARRAY JOIN range({{first:UInt32}}, {{end:UInt32}}) AS number
-WHERE toDate(source.time) = {{day:Date}} SETTINGS {_SMALL}
+) FROM footfall_private.original AS source ARRAY JOIN range({first:UInt32}, {end:UInt32}) AS number
+WHERE toDate(source.time) = {day:Date} SETTINGS max_block_size = 2048, max_insert_threads = 2
 """
 
 
@@ -51,8 +49,7 @@ def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
 def multiply(install: Install, copies: int, wanted: int) -> None:
     client = install.clickhouse
     if copies == 1:
-        client.command(_ORIGINAL)
-        client.command(f"INSERT INTO footfall_private.original FROM footfall.hits SETTINGS {_SMALL}")
+        client.command("CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits")
     for (day,) in client.query("SELECT DISTINCT toDate(time) FROM footfall_private.original").result_rows:
         client.command(_COPY, {"day": day, "first": copies, "end": wanted})
     _settle(install)
