@@ -6,10 +6,8 @@ signing in, expiring and deleting. If another program takes that too, the reserv
 
 import os
 import sys
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -25,7 +23,6 @@ HIGHEST_FLOOR = 256 * MB
 FEWEST_INODES = 500  # a part is a dozen files, or some hundreds
 ADVICE = "Free some space, or restart with a lower FOOTFALL_RETENTION_DAYS."
 _HITS_BETWEEN_CHECKS = 1000
-_KEPT_SECONDS = 0.05
 
 
 class Space(NamedTuple):
@@ -85,12 +82,6 @@ def space(settings: Settings, *servers: ServerName) -> Space | None:
 
 
 def refuses_hits(settings: Settings) -> bool:
-    """Asked for each group of hits, so the answer is kept for a moment."""
-    return _refuses_hits(settings, time.monotonic() // _KEPT_SECONDS)
-
-
-@lru_cache(1)
-def _refuses_hits(settings: Settings, moment: float) -> bool:
     now = space(settings, "redis")
     return now is not None and now.is_full
 

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 MAX_DETAILS = 50  # distinct hosts named in one count of refusals; a flood of them loses only the names
 TICK_SECONDS = 0.25
+DISK_SECONDS = 0.05  # between checks of its free space
 _HIT_BYTES = 2048  # of memory, while it waits
 
 
@@ -59,7 +60,8 @@ class _Groups:
 class Writer:
     def __init__(self, redis: Redis, budget: Budget, is_disk_full: Callable[[], bool]) -> None:
         self.away = False  # while set, callers refuse at once instead of waiting for a timeout
-        self.is_disk_full = is_disk_full
+        self._check_disk = is_disk_full
+        self._disk = -1.0, False  # when it was checked, and whether it was full
         self._tending = Link(redis)
         self._limit_bytes = budget.buffer
         self._most_waiting = budget.requests // _HIT_BYTES
@@ -76,6 +78,11 @@ class Writer:
         refused: Failure = asyncio.Future()
         refused.set_result(Reason.BUFFER_FULL)
         return refused
+
+    def is_disk_full(self) -> bool:
+        if (now := time.monotonic()) - self._disk[0] > DISK_SECONDS:
+            self._disk = now, self._check_disk()
+        return self._disk[1]
 
     def count(self, refusal: Refusal, hits: int = 1) -> None:
         if refusal.detail and refusal not in self._refusals and len(self._refusals) >= MAX_DETAILS:
