@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 import httpx
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -113,6 +114,14 @@ def summarized(server):
         yield lambda site_id: install.clickhouse.query(sql, [site_id]).first_row
     assert 300 < peak.megabytes <= 1024, peak.parts
     assert "ended with status" not in server.output()
+
+
+def test_at_rest_it_takes_400_mb_at_most(server):
+    """The engine's library counts in full, though other tests' engines share it."""
+    parent = psutil.Process(server.process.pid)
+    sizes = [each.memory_full_info() for each in (parent, *parent.children(recursive=True))]
+    engine = max(sizes, key=lambda size: size.rss)
+    assert sum(size.rss if size is engine else size.pss for size in sizes) <= 400e6
 
 
 def test_a_backlog_of_100_000_drains(server, summarized):

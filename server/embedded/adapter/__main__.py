@@ -22,6 +22,7 @@ def main(login_file: str, memory_mb: str, analyst_memory_mb: str) -> None:
     from ..login import Login
     from .engine import Engine
     from .errors import QueryError
+    from .library import release_pages
     from .server import Server
 
     try:
@@ -29,6 +30,7 @@ def main(login_file: str, memory_mb: str, analyst_memory_mb: str) -> None:
             Engine(int(memory_mb), int(analyst_memory_mb)) as engine,
             Server(engine, Login.read(Path(login_file))) as server,
         ):
+            release_pages()
             threading.Thread(target=server.serve_forever, args=[None], daemon=True).start()
             threading.Thread(target=engine.watch_merges, daemon=True).start()
             signal.sigwait([signal.SIGTERM])
