@@ -7,7 +7,9 @@ from pathlib import Path
 
 _MAPPINGS = Path("/proc/self/smaps")
 # A read-only mapping of chdb's library in which no page differs from the file.
-_UNCHANGED = re.compile(r"^(\w+)-(\w+) r-[-x]p .*/_chdb[^/\n]*\.so\n(?:[A-Z].*\n)*?Anonymous: +0 kB", re.MULTILINE)
+_UNCHANGED = re.compile(
+    r"^(\w+)-(\w+) r-[-x]p .*/_chdb[^/\n]*\.so\n(?:[A-Z].*\n)*?Anonymous: +0 kB", re.MULTILINE
+)
 
 
 def release_pages() -> None:
