@@ -1,3 +1,4 @@
+import logging
 import tempfile
 import traceback
 from concurrent.futures import ThreadPoolExecutor
@@ -43,4 +44,5 @@ def main(faults, seed, away, disk, pairs):
         list(threads.map(run, range(2 * pairs)))
 
 
+logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)
 main()

@@ -15,9 +15,11 @@ import psutil
 from clickhouse_connect.driver.exceptions import ClickHouseError
 
 from footfall.buffer import lane
+from footfall.buffer.batches import oldest_entry
 from footfall.embedded.adapter.parts import parts_at
 from footfall.sites import Site
 from tests.memory import novel_requests
+from tests.serving import eventually
 
 PROCESSES = ("worker", "loader", "redis", "clickhouse")
 
@@ -80,6 +82,7 @@ class Faults:
                 listener.start()
 
     def lose_part(self):
+        self._catch_up()  # or the held insert could be a repair, of the hits alone
         tables = self._random.choice([["hits"], ["summaries"], ["hits", "summaries"]])
         with self._frozen(self._process("loader")), self._stage.relay.holding("answer"):
             self._stage.kill_everything()
@@ -104,6 +107,7 @@ class Faults:
         redis.config_set("maxmemory", limit)
 
     def empty_redis(self):
+        self._catch_up()  # half of a batch that an earlier fault left could not be completed without it
         held, _ = self._stage.redis.pipeline().xread(dict.fromkeys(lane.LIVE.streams, 0)).flushdb().execute()
         hits = [
             hit for _, entries in held for _, entry in entries for hit in lane.decode(entry[b"entry"]).hits
@@ -147,6 +151,15 @@ class Faults:
         self._stage.kill_everything()
         meanwhile()
         self._stage.start_again()
+
+    def _catch_up(self):
+        """Until the hits that wait now are stored."""
+
+        def oldest():
+            return oldest_entry(self._stage.redis, lane.LIVE, lane.KINDS, range(lane.LIVE.shards))
+
+        now = time.time() * 1000
+        eventually(lambda: (oldest() or now + 1) > now, 180)
 
     def _cut_off_file(self):
         """In the middle of a write that was therefore never acknowledged."""

@@ -36,7 +36,7 @@ class Senders:
 
     def _send(self, resends):
         with httpx.Client(base_url=self._url, headers={"user-agent": CHROME}, timeout=2) as http:
-            while not self._stopping.wait(0.08):
+            while not self._stopping.wait(0.15):
                 numbers, first_sent = [next(self._numbers) for _ in range(5)], time.time()
                 while not (stored := self._post(http, numbers, resends, int(time.time() - first_sent))):
                     if self._stopping.wait(0.2) or not resends:
