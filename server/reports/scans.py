@@ -120,7 +120,8 @@ class Rows:
 
     def _source(self, dimensions: Sequence[Dimension], follow: bool = False) -> str:
         """The hits, and if need be each page view's `next_page` and the seconds until then, `dwell`."""
-        if not follow and all(each.name != "next_page" for each in dimensions):
+        by_next_page = any(each.name == "next_page" for each in dimensions)
+        if not follow and not by_next_page:
             return "footfall.hits"
         if not follow:  # each page view names the one before it, so no visit has to be gathered
             return f"""footfall.hits LEFT JOIN (
@@ -128,10 +129,13 @@ class Rows:
                 FROM footfall.hits WHERE {self._around("step > 1", self._holding(dimensions, HIT))}
             ) AS trails ON visit = trail_visit AND step = trail_step"""
         where = self._around("step > 0 OR seconds > 0", self._holding(dimensions, HIT))
+        page = (
+            "path" if by_next_page else "'/'"
+        )  # if it only matters that there is one, this takes less memory
         return f"""footfall.hits LEFT JOIN (
             SELECT visit AS trail_visit, here.1 AS trail_step, next.2 AS next_page, next.3 - here.3 AS dwell
             FROM (
-                SELECT visit, arraySort(groupArrayIf((step, path, visit_seconds), step > 0)) AS trail,
+                SELECT visit, arraySort(groupArrayIf((step, {page}, visit_seconds), step > 0)) AS trail,
                     arrayPushBack(arrayPopFront(trail), (0, '', max(visit_seconds))) AS later
                 FROM footfall.hits WHERE {where} GROUP BY visit HAVING notEmpty(trail)
             ) ARRAY JOIN trail AS here, later AS next
