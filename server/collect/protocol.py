@@ -70,7 +70,7 @@ class LimitedProtocol(HttpToolsProtocol):
         self._receiving = True
         if self._head_room == MAX_HEAD_BYTES and len(data) <= ORDINARY_BYTES and not _UPGRADE.search(data):
             self._head_room -= len(data)  # most requests come whole, and need nothing more
-            super().data_received(data)
+            super().data_received(bytes(data))
         else:
             self._feed(bytes(data))
         if self._receiving:
