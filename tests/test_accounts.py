@@ -37,7 +37,8 @@ def test_a_session_expires_and_is_then_cleared_away(install, monkeypatch):
     then = time.time() - sessions.LIFETIME_SECONDS - 2 * 86400
     with monkeypatch.context() as past:
         past.setattr(time, "time", lambda: then)
-        past.setattr(time, "time_ns", lambda: int(then * 1e9))
+        # The version that it had then, before other tests' sessions were written.
+        past.setattr("footfall.store.records.next_version", lambda *_: int(then * 1e9))
         user = make_user(install)
         old = sessions.start(install, user)
     new = sessions.start(install, user)
