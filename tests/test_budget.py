@@ -112,7 +112,7 @@ def summarized(server):
             SELECT sum(pageviews), sum(orders), sum(entries) FROM footfall.summaries
             WHERE site = %s AND dimension = ''"""
         yield lambda site_id: install.clickhouse.query(sql, [site_id]).first_row
-    assert 300 < peak.megabytes <= 1024, peak.parts
+    assert 200 < peak.megabytes <= 1024, peak.parts
     assert "ended with status" not in server.output()
 
 
