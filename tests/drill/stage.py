@@ -6,7 +6,11 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from footfall.budget import budget
+from footfall.embedded.folder import Folder
+from footfall.embedded.redis import Redis
 from footfall.install import Install
+from footfall.settings import Settings
 from tests.drill.relay import Relay
 from tests.failover import Failover
 from tests.listener import Listener
@@ -21,7 +25,7 @@ class Stage:
     def __init__(self, folder, external):
         self.data = Path(folder, "data")
         self.listener = Listener(Path(folder, "clickhouse")) if external else None
-        self.pair = Failover(Path(folder, "redis")) if external else None
+        self.pair = Failover(Path(folder, "redis"), _redis_program(folder)) if external else None
         self._folder = folder
 
     def __enter__(self):
@@ -86,6 +90,11 @@ class Stage:
 
     def _programs(self):
         return [each for each in (self.listener, self.server, self.spare) if each]
+
+
+def _redis_program(folder):
+    """The one on PATH, or else the one that Footfall installs."""
+    return Redis(Folder(Path(folder), "redis"), budget(Settings()))._program()
 
 
 def is_running(process):

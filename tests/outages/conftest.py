@@ -10,7 +10,7 @@ def _redis_on_path(settings):
 
 
 @pytest.fixture
-def pair(tmp_path):
+def pair(settings, tmp_path):
     with Failover(tmp_path) as pair:
         yield pair
 
