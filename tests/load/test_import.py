@@ -51,15 +51,6 @@ def run(start):
     return run
 
 
-@pytest.fixture
-def select(install, site):
-    def select(columns, table="hits", rest=""):
-        sql = f"SELECT {columns} FROM footfall.{table} WHERE site = %s {rest}"
-        return install.clickhouse.query(sql, [site.id]).result_rows
-
-    return select
-
-
 def test_rotations_in_any_order_form_visits_by_the_logs_own_times(run, select, tmp_path):
     (tmp_path / "access.log").write_bytes(line("/d", 400) + line("/c", 300) + line("/e", 9000))
     (tmp_path / "access.log.1.gz").write_bytes(gzip.compress(line("/a") + line("/b", 100)))
