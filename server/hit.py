@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 HitType = Literal["pageview", "event", "order", "leave", "impression", "click", "call"]
 Channel = Literal["direct", "search", "social", "ai", "email", "paid", "link"]
+Network = Literal["data_center", "consumer", ""]
 Device = Literal["desktop", "phone", "tablet", ""]
 
 # What the columns can hold. An entry with more is set aside when it is read, and cannot fail an insert.
@@ -67,6 +68,7 @@ class Place(Struct, frozen=True, array_like=True, gc=False):
     province: str = ""  # ISO 3166-2 where a code is known, else a name
     city: str = ""
     isp: str = ""
+    network: Network = ""
 
 
 class Source(Struct, frozen=True, array_like=True, gc=False):

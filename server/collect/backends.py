@@ -20,7 +20,7 @@ from . import answers, wire
 from .address import parse_address
 from .body import Room, read_body
 from .collector import Collector
-from .gate import Gate, Sender
+from .gate import Gate
 
 MAX_HITS = 10_000
 MAX_BODY_BYTES = 16 << 20
@@ -111,7 +111,7 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
             raise Refused(Reason.MALFORMED, "A call needs its interface's `name`")
         beacon.url = beacon.url or gate.home
         beacon.value = beacon.value if beacon.duration is None else beacon.duration
-    hit = gate.admit(beacon, Sender(address, beacon.user_agent), now if when is None else int(when))
+    hit = gate.admit(beacon, wire.Sender(address, beacon.user_agent), now if when is None else int(when))
     hit.status = beacon.status
     hit.untrusted_proxy = False
     hit.receipt_minute = 0  # a back end that tries again does not say when it first did

@@ -3,26 +3,14 @@
 import time
 from collections.abc import Sequence
 
-from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ..hit import Hit, Reason, Refused
-from . import answers, wire
+from . import answers, responses, wire
 from .address import forwarded_for, peer_of
 from .body import read_body
 from .collector import Collector
-from .gate import Sender
-
-GIF = bytes.fromhex("47494638396101000100800000000000ffffff21f90401000000002c00000000010001000002024401003b")
-
-_OPEN = {"access-control-allow-origin": "*", "access-control-expose-headers": "*"}
-_PIXEL = _OPEN | {"cache-control": "no-store", "cross-origin-resource-policy": "cross-origin"}
-_STORED = Response(None, 204, {"access-control-allow-origin": "*"})
-_STORED_GIF = Response(GIF, 200, _PIXEL, "image/gif")
-_PREFLIGHT = Response(
-    None, 204, _OPEN | {"access-control-allow-headers": "content-type", "access-control-max-age": "86400"}
-)
 
 Beacons = Sequence[wire.Beacon | Refused]
 
@@ -52,12 +40,15 @@ class _Endpoint:
         elif method == "GET":
             beacons = [wire.from_query(scope["query_string"])]
         else:  # a HEAD is a link checker's, and no hit
-            return await (_PREFLIGHT if method == "OPTIONS" else _STORED_GIF)(scope, receive, send)
+            return await (responses.PREFLIGHT if method == "OPTIONS" else responses.STORED_GIF)(
+                scope, receive, send
+            )
 
         hits, refusals = await self._admit(scope, headers, beacons)
         if hits and (failure := await self._collector.writer.write(hits)):
             hits, refusals = [], {0: self._collector.unbuffered(hits, failure)}
-        return await _response(method == "GET", len(hits), refusals)(scope, receive, send)
+        response = responses.to_hits(self._collector.gates, method == "GET", hits, refusals)
+        return await response(scope, receive, send)
 
     async def _admit(
         self, scope: Scope, headers: dict[bytes, bytes], beacons: Beacons
@@ -66,7 +57,7 @@ class _Endpoint:
         collector, now, forwarded = self._collector, int(time.time()), forwarded_for(scope)
         address, untrusted = collector.proxies.resolve(peer_of(scope), forwarded)
         user_agent = headers.get(b"user-agent", b"").decode(errors="replace")
-        sender = Sender(address, user_agent, untrusted, headers.get(b"sec-gpc") == b"1")
+        sender = wire.Sender(address, user_agent, untrusted, headers.get(b"sec-gpc") == b"1")
         allowed = collector.throttle.allows(address, (forwarded, user_agent), len(beacons), now)
 
         hits: list[Hit] = []
@@ -90,13 +81,3 @@ class _Endpoint:
         if refusals and (gravest := answers.gravest(refusals)).reason in answers.UNAVAILABLE:
             return [], {0: collector.unbuffered(hits, gravest.reason)}  # all of it will be sent again
         return hits, refusals
-
-
-def _response(is_pixel: bool, accepted: int, refusals: dict[int, Refused]) -> Response:
-    if not refusals:
-        return _STORED_GIF if is_pixel else _STORED
-    gravest = answers.gravest(refusals)
-    status, headers = answers.STATUS[gravest.reason], answers.headers(gravest)
-    if is_pixel:
-        return Response(GIF, status, _PIXEL | headers, "image/gif")
-    return JSONResponse(answers.receipt(accepted, refusals), status, _OPEN | headers)

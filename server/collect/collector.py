@@ -17,7 +17,7 @@ from .address import Proxies
 from .answers import UNAVAILABLE
 from .gate import Gate
 from .gates import Gates
-from .location import Locator
+from .location import open_locator
 from .throttle import Throttle
 
 
@@ -28,7 +28,7 @@ class Collector:
         self.redis = connect_async(settings.redis_url)
         self.proxies = Proxies(settings.trusted_proxies)
         self.throttle = Throttle(settings.hits_per_address_minute)
-        self.gates = Gates(self.redis, Locator(settings.geo_database))
+        self.gates = Gates(self.redis, open_locator(settings))
         self.writer = Writer(self.redis, budget(settings), partial(disk.refuses_hits, settings))
 
     @asynccontextmanager

@@ -2,25 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable
 from datetime import datetime
-from fnmatch import translate
 from functools import lru_cache
 from hashlib import blake2b
 from zlib import crc32
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct
-
 from ..enrich.hosts import HostSet
-from ..enrich.page import Page, parse_page
-from ..enrich.source import classify, referrer_host
+from ..enrich.page import parse_page
+from ..enrich.source import classify
 from ..enrich.text import clean
 from ..hit import IDLE_SECONDS, Hit, Place, Reason, Refused
 from ..sites import Site
-from .address import PRIVATE, Networks, mask, spell
+from .address import PRIVATE, mask, spell
 from .location import Locator
-from .wire import MAX_AGE_SECONDS, Beacon, Props
+from .rules import Rules
+from .wire import MAX_AGE_SECONDS, Beacon, Props, Sender
 
 MAX_TEXT = 300
 MAX_NAME = 120
@@ -29,15 +26,6 @@ SHARD_KEYS = 120  # any likely number of shards divides it
 
 _SCREEN = re.compile(r"\d{1,5}x\d{1,5}", re.ASCII)
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?\b", re.ASCII | re.IGNORECASE)
-
-
-class Sender(Struct, gc=False):
-    """What the request, not the beacon, says."""
-
-    address: bytes
-    user_agent: str | None
-    untrusted_proxy: bool = False
-    privacy_control: bool = False
 
 
 class Gate:
@@ -49,12 +37,8 @@ class Gate:
         self._key = site.key.encode()
         self._hash = blake2b(digest_size=8, key=self._key)
         self.locator = locator
-        self._hosts = HostSet(site.hosts)
+        self._rules = Rules(site)
         self._ignored = HostSet(site.ignore_referrers)
-        self._blocked = HostSet(site.block_referrers)
-        self._excluded = Networks(site.exclude_addresses)
-        self._include_paths = _any_of(site.include_paths or ["*"])
-        self._exclude_paths = _any_of(site.exclude_paths)
 
     def day(self, time: int) -> int:
         return (time + utc_offset(self.site.timezone, time // 900)) // 86400
@@ -65,7 +49,9 @@ class Gate:
             page = parse_page(beacon.url, site.keep_parameters)
         except ValueError:
             raise Refused(Reason.MALFORMED, "`url` must be an http(s) URL") from None
-        self._check(beacon, sender, page)
+        self._rules.check(beacon, sender, page)
+        if beacon.value is not None and not math.isfinite(beacon.value):
+            raise Refused(Reason.MALFORMED, "`value` must be a finite number")
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
         address, address_hash, place = _whereabouts(self, sender.address)
@@ -81,7 +67,7 @@ class Gate:
             address,
             address_hash,
             place,
-            classify(beacon.referrer or "", page, self._hosts, self._ignored),
+            classify(beacon.referrer or "", page, self._rules.hosts, self._ignored),
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
         )
         hit.reload, hit.visible_seconds = beacon.reload, beacon.seconds
@@ -94,28 +80,6 @@ class Gate:
         state = self._hash.copy()
         state.update(data)
         return int.from_bytes(state.digest())
-
-    def _check(self, beacon: Beacon, sender: Sender, page: Page) -> None:
-        site = self.site
-        if page.host not in self._hosts:
-            raise Refused(Reason.WRONG_HOST, "The page's host is not one of the site's", detail=page.host)
-        if sender.privacy_control and site.honor_gpc:
-            raise Refused(Reason.PRIVACY_CONTROL, "The browser sends Global Privacy Control")
-        if site.exclude_addresses and sender.address in self._excluded:
-            raise Refused(Reason.EXCLUDED_ADDRESS, "The site leaves out this address")
-        if (
-            (site.include_paths or site.exclude_paths)
-            and beacon.type != "call"
-            and not self._wants(page.path)
-        ):
-            raise Refused(Reason.EXCLUDED_PATH, "The site leaves out this path")
-        if site.block_referrers and referrer_host(beacon.referrer or "") in self._blocked:
-            raise Refused(Reason.BLOCKED_REFERRER, "The site blocks this referrer")
-        if beacon.value is not None and not math.isfinite(beacon.value):
-            raise Refused(Reason.MALFORMED, "`value` must be a finite number")
-
-    def _wants(self, path: str) -> bool:
-        return bool(self._include_paths.match(path) and not self._exclude_paths.match(path))
 
     def _identify(self, hit: Hit, beacon: Beacon, sender: Sender) -> None:
         if beacon.id:
@@ -195,9 +159,3 @@ def utc_offset(zone: str, quarter_hour: int) -> int:
     """Zones change their offset only on a quarter hour, which makes it worth remembering."""
     offset = datetime.fromtimestamp(quarter_hour * 900, ZoneInfo(zone)).utcoffset()
     return int(offset.total_seconds()) if offset else 0
-
-
-def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
-    """Only `*` is special: `?` and `[` are ordinary in paths."""
-    literal = (re.sub(r"[?\[]", r"[\g<0>]", pattern) for pattern in patterns)
-    return re.compile("|".join(map(translate, literal)) or "(?!)")

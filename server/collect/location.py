@@ -6,6 +6,7 @@ import maxminddb
 
 from ..geo import DATABASE, china
 from ..hit import Place
+from ..settings import Settings
 
 _NOWHERE = Place()
 
@@ -51,3 +52,7 @@ class Locator:
             return Place(country, f"{country}-{code}" if code else region, city, isp)
         code = china.division(region) if country == "CN" else country
         return Place(country, code and f"CN-{code}", city, china.carrier(isp))
+
+
+def open_locator(settings: Settings) -> Locator:
+    return Locator(settings.geo_database)

@@ -35,6 +35,8 @@ class Beacon(Struct, gc=False):
     reload: bool = False  # the page was reloaded, or reached by Back or Forward
     seconds: Count = 0  # on a leave: seconds visible that no earlier leave reported
     screen: str | None = None
+    touch: bool = False  # the screen takes several fingers, which tells an iPad from a Mac
+    webdriver: bool = False  # a program drives the browser
     language: str | None = None
     name: str | None = None
     category: str | int | None = None
@@ -43,6 +45,15 @@ class Beacon(Struct, gc=False):
     props: Props | None = None
     user: str | int | None = None
     article: str | int | None = None
+
+
+class Sender(Struct, gc=False):
+    """What the request, not the beacon, says."""
+
+    address: bytes
+    user_agent: str | None
+    untrusted_proxy: bool = False
+    privacy_control: bool = False
 
 
 class _Addressed(Struct):

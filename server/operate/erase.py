@@ -10,7 +10,7 @@ from redis import ResponseError
 from ..buffer.batches import Batches
 from ..buffer.lane import LIVE, encode
 from ..collect.gate import MAX_NAME, Gate
-from ..collect.location import Locator
+from ..collect.location import open_locator
 from ..enrich.text import clean
 from ..install import Install
 from ..load.past import lane_of
@@ -61,7 +61,7 @@ def _meant_by(install: Install, site: Site, typed: str) -> set[int]:
 
     Hashes have 64 bits, so the wrong readings name nobody. 0 is left out: it stands for no visitor.
     """
-    meant = {Gate(site, Locator(install.settings.geo_database)).hash(f"visitor{typed}".encode())}
+    meant = {Gate(site, open_locator(install.settings)).hash(f"visitor{typed}".encode())}
     for base in (10, 16):
         with suppress(ValueError):
             meant.add(int(typed, base))

@@ -114,6 +114,9 @@ _ALL = (
             summary=HEADLINE, within="country"),
     _column("city", "城市", "City", "The city's name.", summary=VISITORS, within="province"),
     _column("isp", "运营商", "Carrier", "The network's operator.", summary=VISITORS),
+    _column("network", "网络类型", "Network type",
+            "`data_center` for clouds, hosts and VPNs; `consumer` for homes, offices and phones.",
+            summary=VISITORS),
 
     _column("browser", "浏览器", "Browser", "The browser or app.", summary=HEADLINE),
     _column("browser_version", "浏览器版本", "Browser version", "The browser's major version."),

@@ -17,7 +17,7 @@ from redis.exceptions import NoPermissionError
 from ..accounts import setup_code
 from ..app import prepare
 from ..collect.address import Proxies
-from ..collect.location import Locator
+from ..collect.location import open_locator
 from ..embedded import services
 from ..install import Install
 from ..operate.advice import is_out_of_memory, remedy
@@ -34,7 +34,7 @@ def serve(
     settings: Settings, roles: Collection[str], host: str, port: int, workers: int, say: Callable[[str], None]
 ) -> None:
     start_logging()
-    Proxies(settings.trusted_proxies), Locator(settings.geo_database)  # a worker would fail on these for ever
+    Proxies(settings.trusted_proxies), open_locator(settings)  # a worker would fail on these for ever
     _allow_many_connections()
     http_roles = [role for role in ("collect", "web") if role in roles]
     with until_signalled(), ExitStack() as stack:

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from footfall.collect.browsers import GIF
+from footfall.collect.responses import GIF
 from footfall.install import Install
 from footfall.sites import Site
 from tests.serving import CHROME, Server, eventually

@@ -2,10 +2,10 @@ import msgspec
 import pytest
 
 from footfall.collect.address import parse_address
-from footfall.collect.gate import Gate, Sender
+from footfall.collect.gate import Gate
 from footfall.collect.location import Locator
 from footfall.collect.throttle import Throttle
-from footfall.collect.wire import Beacon
+from footfall.collect.wire import Beacon, Sender
 from footfall.hit import Refused
 from footfall.sites import Site
 

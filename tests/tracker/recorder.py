@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 
 from footfall.collect import scripts, wire
-from footfall.collect.browsers import GIF
+from footfall.collect.responses import GIF
 from footfall.hit import Refused
 
 SITE = "0123456789ab"

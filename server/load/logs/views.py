@@ -6,15 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import date
 from enum import StrEnum
-from functools import lru_cache
 from heapq import merge
 from operator import attrgetter
 
 from ...collect.address import Proxies, parse_address
 from ...collect.backends import CLOCK_SLACK_SECONDS, EARLIEST
-from ...collect.gate import Gate, Sender
-from ...collect.location import Locator
-from ...collect.wire import Beacon
+from ...collect.gate import Gate
+from ...collect.location import open_locator
+from ...collect.wire import Beacon, Sender
 from ...hit import Hit, Reason, Refused
 from ...settings import Settings
 from ...sites import Site
@@ -45,20 +44,12 @@ class Skip(StrEnum):
     BAD_ADDRESS = "bad_address"
 
 
-class _Remembering(Locator):
-    """A visitor's lines lie close together."""
-
-    def __init__(self, database: str) -> None:
-        super().__init__(database)
-        self.locate = lru_cache(20_000)(self.locate)  # type: ignore[method-assign]
-
-
 class Views:
     def __init__(self, site: Site, settings: Settings, host: str = "") -> None:
         """`host` is for the lines that name none. It is the site's first unless given."""
         self.skipped = Counter[str]()
         self.behind_proxy = Counter[bool]()  # page requests, by whether their address is probably a proxy's
-        self._gate = Gate(site, _Remembering(settings.geo_database))
+        self._gate = Gate(site, open_locator(settings))
         self._proxies = Proxies(settings.trusted_proxies)
         self._origin = f"https://{host}" if host else self._gate.home.rstrip("/")
         self._receipt_days = (RECEIPTS_END - date(1970, 1, 1)).days - int(time.time()) // 86400

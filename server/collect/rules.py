@@ -1,0 +1,50 @@
+"""The rules by which a site's owner leaves hits out."""
+
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+
+from ..enrich.hosts import HostSet
+from ..enrich.page import Page
+from ..enrich.source import referrer_host
+from ..hit import Reason, Refused
+from ..sites import Site
+from .address import Networks
+from .wire import Beacon, Sender
+
+
+class Rules:
+    def __init__(self, site: Site) -> None:
+        self.hosts = HostSet(site.hosts)
+        self._site = site
+        self._blocked = HostSet(site.block_referrers)
+        self._excluded = Networks(site.exclude_addresses)
+        self._include_paths = _any_of(site.include_paths or ["*"])
+        self._exclude_paths = _any_of(site.exclude_paths)
+
+    def check(self, beacon: Beacon, sender: Sender, page: Page) -> None:
+        """Raises Refused."""
+        site = self._site
+        if page.host not in self.hosts:
+            raise Refused(Reason.WRONG_HOST, "The page's host is not one of the site's", detail=page.host)
+        if sender.privacy_control and site.honor_gpc:
+            raise Refused(Reason.PRIVACY_CONTROL, "The browser sends Global Privacy Control")
+        if site.exclude_addresses and sender.address in self._excluded:
+            raise Refused(Reason.EXCLUDED_ADDRESS, "The site leaves out this address")
+        if (
+            (site.include_paths or site.exclude_paths)
+            and beacon.type != "call"
+            and not self._wants(page.path)
+        ):
+            raise Refused(Reason.EXCLUDED_PATH, "The site leaves out this path")
+        if site.block_referrers and referrer_host(beacon.referrer or "") in self._blocked:
+            raise Refused(Reason.BLOCKED_REFERRER, "The site blocks this referrer")
+
+    def _wants(self, path: str) -> bool:
+        return bool(self._include_paths.match(path) and not self._exclude_paths.match(path))
+
+
+def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
+    """Only `*` is special: `?` and `[` are ordinary in paths."""
+    literal = (re.sub(r"[?\[]", r"[\g<0>]", pattern) for pattern in patterns)
+    return re.compile("|".join(map(translate, literal)) or "(?!)")
