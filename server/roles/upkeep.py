@@ -10,27 +10,20 @@ from .. import disk
 from ..install import Install
 from ..settings import Settings
 from ..store import retention
-from ..store.space import remove_replaced_parts
 
 log = logging.getLogger(__name__)
 
 EXPIRY_SECONDS = 600
-CLEANUP_SECONDS = 5
 
 
 def free_space(install: Install) -> NoReturn:
     """Drop the days that expire, since a part's own date is later once the retention has been lowered."""
-    next_expiry = 0.0
     while True:
         try:
-            if time.monotonic() >= next_expiry:
-                next_expiry = time.monotonic() + EXPIRY_SECONDS
-                retention.expire(install.clickhouse)
-            if (space := disk.space(install.settings, "clickhouse")) and space.is_full:
-                remove_replaced_parts(install.clickhouse)
+            retention.expire(install.clickhouse)
         except (ClickHouseError, ValueError) as error:
             log.warning("Old hits stay on the disk until the next try: %.300s", error)
-        time.sleep(CLEANUP_SECONDS)
+        time.sleep(EXPIRY_SECONDS)
 
 
 def report_disk(settings: Settings) -> NoReturn:

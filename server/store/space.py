@@ -22,11 +22,6 @@ def free_bytes(client: Client) -> int:
     return int(client.query(_FREE).result_rows[0][0])
 
 
-def remove_replaced_parts(client: Client) -> None:
-    """Merged and dropped parts stay for 30 seconds, and then until a thread wakes, which can take minutes."""
-    client.command("SYSTEM START CLEANUP")
-
-
 def require_room_to_rewrite(client: Client) -> None:
     """Before a mutation, such as a deletion. Short of its largest part and a tenth, it waits for ever."""
     needed = client.query(_LARGEST_PART).result_rows[0][0] * 11 // 10 + _BESIDE_IT

@@ -52,12 +52,13 @@ def test_a_disk_that_hits_filled_is_freed_by_a_lower_retention(disk):
             time.sleep(0.05)
         assert (accepted, old > 10_000) == (0, True)
         eventually(lambda: number(server, HITS) == recent + old)
-        disk.fill(leaving=15 * MB)  # merges have given some back
+        disk.fill(leaving=17 * MB)  # merges have given some back
         assert health(server) == FULL
         assert "lower FOOTFALL_RETENTION_DAYS" in faults(server)["disk"]
     with disk.server(retention_days=7) as server:
         assert f"lowered from 30 days to 7. Older hits deleted: {old:,}," in server.output()
-        eventually(lambda: disk.free > 30 * MB, 60)  # ClickHouse keeps dropped parts for 30 seconds
+        # ClickHouse keeps dropped parts for 30 seconds. They held 600 random bytes a hit.
+        eventually(lambda: disk.free > 17 * MB + 550 * old, 60)
         assert (health(server), hit(server, site_id)) == ((200, "ok"), (204, None))
         eventually(lambda: number(server, HITS) == recent + 1)
     assert "ended with status" not in (disk.path / "data/redis.log").read_text()

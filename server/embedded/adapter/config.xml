@@ -19,6 +19,10 @@
     <merge_tree>
         <!-- A merge is undone from its sources if one of its writes failed. -->
         <old_parts_lifetime>30</old_parts_lifetime>
+        <!-- Then they go when a thread wakes. By default that can take five minutes, also on a full disk. -->
+        <cleanup_delay_period>5</cleanup_delay_period>
+        <max_cleanup_delay_period>5</max_cleanup_delay_period>
+        <cleanup_delay_period_random_add>1</cleanup_delay_period_random_add>
         <!-- A merge holds a block of each source, and a buffer for each column that it writes. -->
         <max_parts_to_merge_at_once>$parts_a_merge</max_parts_to_merge_at_once>
         <merge_max_block_size_bytes>$block_bytes</merge_max_block_size_bytes>
