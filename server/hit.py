@@ -11,6 +11,8 @@ from msgspec import Meta, Struct
 
 HitType = Literal["pageview", "event", "order", "leave", "impression", "click", "call"]
 Channel = Literal["direct", "search", "social", "ai", "email", "paid", "link"]
+# Whose latest visit a back end's hit takes after. For a user, that visit also says which visitor it is.
+Follows = Literal["visitor", "user", ""]
 Network = Literal["data_center", "consumer", ""]
 Device = Literal["desktop", "phone", "tablet", ""]
 
@@ -126,6 +128,10 @@ class Hit(Struct, array_like=True, gc=False):
     article: str = ""
     status: Short = 0
     shard_key: Short = 0  # the same on all hits of a visit, and on a hit that is sent again
+    sender: Count = 0  # two senders may use the same receipt; 0 stands for any of them
+    touch: bool = False
+    is_robot: bool = False  # whatever its user agent says
+    follows: Follows = ""
 
     @property
     def day(self) -> int:

@@ -58,7 +58,7 @@ def admit():
     defaults = {"url": "https://example.com/", "ip": "203.0.113.7", "user_agent": CHROME}
 
     def admit(site, *fields):
-        gate = Gate(site, locator)
+        gate = Gate(site, locator, lambda _: b"key")
         beacons = [msgspec.convert(defaults | each, backends.ServerBeacon, strict=False) for each in fields]
         return [backends.admit(gate, beacon, int(time.time())) for beacon in beacons]
 

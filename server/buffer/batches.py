@@ -45,6 +45,11 @@ class Seal(Struct, frozen=True):
         """Batches with the same name here are loaded one after another."""
         return f"{self.epoch}:{self.shards[0]}"
 
+    @property
+    def first_position(self) -> int:
+        """In that stream, the batch's rows have later positions, and those of earlier batches none."""
+        return self.number << 24
+
 
 @dataclass
 class Batch:

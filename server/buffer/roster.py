@@ -1,8 +1,6 @@
 """The copy of the sites in Redis, with which collectors work, and restart, while ClickHouse is down."""
 
-import secrets
 from collections.abc import Iterable
-from typing import cast
 
 import msgspec
 import redis
@@ -43,13 +41,6 @@ async def read(client: redis.asyncio.Redis, site_id: str) -> Site | None:
     if published is None:
         raise Missing("The sites are not in Redis yet")
     return msgspec.json.decode(site, type=Site) if site else None
-
-
-async def day_key(client: redis.asyncio.Redis, site_id: str, day: int, expires: int) -> bytes:
-    """The random key that every collector uses for one site and day, until Redis destroys it."""
-    key = secrets.token_bytes(16)
-    earlier = await client.set(f"{{footfall}}:day-key:{site_id}:{day}", key, nx=True, get=True, exat=expires)
-    return cast(bytes, earlier or key)
 
 
 _PUBLISH = f"""#!lua flags=allow-oom

@@ -5,6 +5,7 @@ import resource
 import sys
 from collections import Counter
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import click
@@ -47,6 +48,7 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
     """
     from .. import disk
     from ..app import opened
+    from ..buffer import day_keys
     from ..counters.marks import request_rebuild
     from ..enrich.hosts import HostSet, canonical_host
     from ..load import past
@@ -58,7 +60,7 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
         site = install.site(site_id)
         if host and (host := canonical_host(host)) not in HostSet(site.hosts):
             raise click.ClickException(f"{host} is not one of the site's hosts: {', '.join(site.hosts)}.")
-        views = Views(site, install.settings, host)
+        views = Views(site, install.settings, partial(day_keys.for_imports, install.redis, site.id), host)
         _allow_open_files(len(names))
         bar = stack.enter_context(
             click.progressbar(itertools.count(), _size(names), "Importing", file=sys.stderr)

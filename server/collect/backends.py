@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from ..enrich.visit import ACTIONS
 from ..hit import Hit, Reason, Refused
 from . import answers, wire
 from .address import parse_address
@@ -111,11 +112,31 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
             raise Refused(Reason.MALFORMED, "A call needs its interface's `name`")
         beacon.url = beacon.url or gate.home
         beacon.value = beacon.value if beacon.duration is None else beacon.duration
-    hit = gate.admit(beacon, wire.Sender(address, beacon.user_agent), now if when is None else int(when))
+    sender = wire.Sender(address, beacon.user_agent, has_token=True)
+    hit = gate.admit(beacon, sender, now if when is None else int(when))
     hit.status = beacon.status
     hit.untrusted_proxy = False
     hit.receipt_minute = 0  # a back end that tries again does not say when it first did
+    if hit.type != "call":
+        _identify(gate, hit, beacon)
     return hit
+
+
+def _identify(gate: Gate, hit: Hit, beacon: ServerBeacon) -> None:
+    """A back end may know less about the visitor than a browser does."""
+    is_named = beacon.visitor not in (None, "") and not gate.site.cookieless
+    # A page view with a user agent stands for a browser's request, which came from where it says.
+    if hit.type in ACTIONS and not (hit.type == "pageview" and beacon.user_agent):
+        hit.follows = "visitor" if is_named else "user" if hit.user_id else ""
+    if is_named or beacon.ip or beacon.user_agent:
+        return
+    hit.former_visitor = 0
+    if hit.user_id:
+        hit.visitor = gate.hash(f"user{hit.user_id}".encode())
+    elif hit.type == "order" and hit.name:  # somebody bought it, and reached the goals of orders
+        hit.visitor = gate.hash(f"buyer{hit.name}".encode())
+    else:
+        hit.visitor = 0
 
 
 def _rows(sent: bytearray) -> Sequence[Row]:

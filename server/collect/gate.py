@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 from hashlib import blake2b
@@ -22,20 +23,23 @@ from .wire import MAX_AGE_SECONDS, Beacon, Props, Sender
 MAX_TEXT = 300
 MAX_NAME = 120
 MAX_USER_AGENT = 512
+MAX_VALUE = 10**9
+MAX_TRUSTED_VALUE = 10**15 - 1
+NO_ADDRESS = bytes(4)
 SHARD_KEYS = 120  # any likely number of shards divides it
 
+_LOOPBACK = re.compile(r"(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\]")
 _SCREEN = re.compile(r"\d{1,5}x\d{1,5}", re.ASCII)
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?\b", re.ASCII | re.IGNORECASE)
 
 
 class Gate:
-    def __init__(self, site: Site, locator: Locator) -> None:
+    def __init__(self, site: Site, locator: Locator, key_of_day: Callable[[int], bytes]) -> None:
+        """Addresses are hashed under the key of their local day, which must not be kept."""
         self.site = site
         self.home = f"https://{site.hosts[0].removeprefix('*.')}/"
-        # By local day. The collector fills it; other days, such as a log's, use the site's lasting key.
-        self.day_keys: dict[int, bytes] = {}
-        self._key = site.key.encode()
-        self._hash = blake2b(digest_size=8, key=self._key)
+        self._key_of_day = key_of_day
+        self._hash = blake2b(digest_size=8, key=site.key.encode())
         self.locator = locator
         self._rules = Rules(site)
         self._ignored = HostSet(site.ignore_referrers)
@@ -50,11 +54,10 @@ class Gate:
         except ValueError:
             raise Refused(Reason.MALFORMED, "`url` must be an http(s) URL") from None
         self._rules.check(beacon, sender, page)
-        if beacon.value is not None and not math.isfinite(beacon.value):
-            raise Refused(Reason.MALFORMED, "`value` must be a finite number")
+        value = _checked_value(beacon, sender)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address, address_hash, place = _whereabouts(self, sender.address)
+        address, place = _whereabouts(self, sender.address)
         hit = Hit(
             site.id,
             time,
@@ -65,12 +68,16 @@ class Gate:
             clean(beacon.title, MAX_TEXT) if beacon.title else "",
             0,
             address,
-            address_hash,
+            self._address_hash(sender.address, (time + offset) // 86400),
             place,
             classify(beacon.referrer or "", page, self._rules.hosts, self._ignored),
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
         )
         hit.reload, hit.visible_seconds = beacon.reload, beacon.seconds
+        hit.value, hit.touch = value, beacon.touch
+        hit.is_robot = beacon.webdriver and not _LOOPBACK.fullmatch(
+            page.host
+        )  # owners test their pages there
         hit.untrusted_proxy = sender.untrusted_proxy or (not place.country and sender.address in PRIVATE)
         self._identify(hit, beacon, sender)
         _describe(hit, beacon)
@@ -87,6 +94,7 @@ class Gate:
             hit.receipt_minute = hit.time // 60
         if beacon.visitor not in (None, "") and not self.site.cookieless:
             hit.visitor = self.hash(f"visitor{beacon.visitor}".encode())
+            hit.sender = hit.visitor >> 32
             hit.shard_key = hit.visitor % SHARD_KEYS
             hit.visit_number = beacon.visits or 1
             since = beacon.since
@@ -95,21 +103,39 @@ class Gate:
         day, seconds = divmod(hit.time + hit.utc_offset, 86400)
         hit.visitor = self._anonymous(sender, day)
         # Unlike that hash, the user agent stays the same at midnight and on another network.
-        hit.shard_key = crc32((sender.user_agent or "").encode()) % SHARD_KEYS
+        hit.sender = crc32((sender.user_agent or "").encode())
+        hit.shard_key = hit.sender % SHARD_KEYS
         if seconds <= IDLE_SECONDS:
             hit.former_visitor = self._anonymous(sender, day - 1)
 
     def _anonymous(self, sender: Sender, day: int) -> int:
-        key = self.day_keys.get(day, self._key)
-        return self.hash(b"%b %d %b %b" % (key, day, sender.address, (sender.user_agent or "").encode()))
+        agent = (sender.user_agent or "").encode()
+        return self.hash(b"%b %d %b %b" % (self._key_of_day(day), day, sender.address, agent))
+
+    def _address_hash(self, address: bytes, day: int) -> int:
+        if address == NO_ADDRESS:
+            return 0
+        # 48 bits count any site exactly, in less space.
+        return self.hash(b"address %b %d %b" % (self._key_of_day(day), day, address)) >> 16
 
 
 @lru_cache(1 << 15)
-def _whereabouts(gate: Gate, address: bytes) -> tuple[str, int, Place]:
-    """The address as it is stored, its hash and its place. A visit asks for the same several times."""
+def _whereabouts(gate: Gate, address: bytes) -> tuple[str, Place]:
+    """The address as it is stored, and its place. A visit asks for the same several times."""
     whole = spell(address)
-    hashed = gate.hash(b"address" + address) >> 16  # 48 bits count any site exactly, in less space
-    return whole if gate.site.whole_addresses else spell(mask(address)), hashed, gate.locator.locate(whole)
+    return whole if gate.site.whole_addresses else spell(mask(address)), gate.locator.locate(whole)
+
+
+def _checked_value(beacon: Beacon, sender: Sender) -> float | None:
+    """An absurd value would drown all others in a sum."""
+    largest = MAX_TRUSTED_VALUE if sender.has_token else MAX_VALUE
+    if beacon.value is None or abs(beacon.value) <= largest:
+        return beacon.value
+    if not math.isfinite(beacon.value):
+        raise Refused(Reason.MALFORMED, "`value` must be a finite number")
+    if beacon.type == "order":
+        raise Refused(Reason.TOO_LARGE, f"An order's `value` is at most {largest:,}")
+    return None
 
 
 def _describe(hit: Hit, beacon: Beacon) -> None:
@@ -130,7 +156,6 @@ def _describe(hit: Hit, beacon: Beacon) -> None:
         hit.article = clean(str(beacon.article), MAX_NAME)
     if beacon.props:
         hit.props = _props(beacon.props)
-    hit.value = beacon.value
 
 
 def _props(props: Props) -> dict[str, str]:

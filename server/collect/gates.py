@@ -2,11 +2,12 @@
 
 import asyncio
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from redis.asyncio import Redis
 
-from ..buffer import roster
+from ..buffer import day_keys, roster
 from ..hit import IDLE_SECONDS
 from ..sites import Site
 from .gate import Gate
@@ -20,6 +21,7 @@ class Gates:
         self._redis = redis
         self._locator = locator
         self._known: dict[str, tuple[Gate, int]] = {}
+        self._keys: dict[str, dict[int, bytes]] = {}  # by site and local day
         self._loading: dict[str, asyncio.Task[Gate | None]] = {}
 
     def fresh(self, site_id: str, now: int) -> Gate | None:
@@ -51,15 +53,21 @@ class Gates:
             self._known.pop(site_id, None)
             return None
         if gate is None or gate.site != site:
-            gate = Gate(site, self._locator)
+            gate = Gate(site, self._locator, partial(self._key_of_day, site_id))
         days = {gate.day(now - IDLE_SECONDS - 1), gate.day(now + FRESH_SECONDS)}
-        gate.day_keys = {day: gate.day_keys.get(day) or await self._day_key(site, day) for day in days}
+        keys = self._keys.get(site_id, {})
+        self._keys[site_id] = {day: keys.get(day) or await self._day_key(site, day) for day in days}
         self._known[site_id] = gate, now
         return gate
+
+    def _key_of_day(self, site_id: str, day: int) -> bytes:
+        """A day whose own key is gone borrows today's."""
+        keys = self._keys[site_id]
+        return keys.get(day) or keys[max(keys)]
 
     async def _day_key(self, site: Site, day: int) -> bytes:
         """It lasts into the next day just long enough to continue the visits that cross midnight."""
         tomorrow = date(1970, 1, 1) + timedelta(day + 1)
         midnight = datetime.combine(tomorrow, time(), ZoneInfo(site.timezone))
         expires = int(midnight.timestamp()) + IDLE_SECONDS + 60
-        return await roster.day_key(self._redis, site.id, day, expires)
+        return await day_keys.for_collectors(self._redis, site.id, day, expires)

@@ -28,7 +28,7 @@ class Beacon(Struct, gc=False):
     referrer: str | None = None
     title: str | None = None
     visitor: str | int | None = None
-    id: str | None = None  # hits of a site that share an id count once
+    id: str | None = None  # hits of a visitor that share an id count once
     age: Count = 0  # seconds since it happened, on a hit that is sent again
     since: Count = 0  # seconds from the visitor's first hit to this one
     visits: Count = 1  # which visit of this visitor it is
@@ -54,6 +54,7 @@ class Sender(Struct, gc=False):
     user_agent: str | None
     untrusted_proxy: bool = False
     privacy_control: bool = False
+    has_token: bool = False
 
 
 class _Addressed(Struct):

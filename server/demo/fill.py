@@ -28,7 +28,7 @@ def new_site() -> Site:
 
 
 def made_up_hits(site: Site, count: int, now: int) -> Iterator[Hit]:
-    gate = Gate(site, Locator())
+    gate = Gate(site, Locator(), lambda _: b"made up")
     traffic = Traffic(site.id, pages=min(50 + count // _HITS_A_PAGE, MOST_PAGES))
     for time, fields, ip, user_agent in month(traffic, count, now):
         yield admit(gate, ServerBeacon(time=time, ip=ip, user_agent=user_agent, **fields), now)

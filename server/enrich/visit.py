@@ -29,6 +29,9 @@ class Visit(Struct, array_like=True, gc=False):
     actions: int = 0
     steps: int = 0
     seconds: int = 0
+    leaves: int = 0
+    guessed_page: str = ""  # the page whose time was last taken from the gap between two hits
+    guessed_seconds: int = 0
 
 
 def recency(visit: Visit) -> tuple[int, int, int]:
@@ -55,13 +58,13 @@ def continues(visit: Visit, hit: Hit) -> bool:
 
 
 def begin(hit: Hit, browser: Browser, earlier: Visit | None) -> Visit:
-    """The visit that starts with this hit. Its id is 0 if the hit is no action, and stands alone."""
+    """The visit that starts with this hit. Its id is 0 if the hit is no action, or nobody's."""
     # The local start time makes the upper half, so that no query needs a time zone database. Counting on
     # from the earlier visit tells apart two that began in the same second.
     lower = earlier.id + 1 if earlier else hit.visitor
     id = (hit.time + hit.utc_offset) << 32 | lower & 0xFFFFFFFF
     return Visit(
-        id if hit.type in ACTIONS else 0,
+        id if hit.type in ACTIONS and hit.visitor else 0,
         0 if hit.type == "call" else hit.visitor,
         hit.time,
         hit.time,
@@ -76,19 +79,56 @@ def begin(hit: Hit, browser: Browser, earlier: Visit | None) -> Visit:
     )
 
 
-def advance(visit: Visit, hit: Hit) -> tuple[int, int, int, str]:
-    """Add the hit to the visit. Returns the hit's action, step, seconds and previous page."""
+def take_after(visit: Visit, hit: Hit, latest: Visit) -> None:
+    """Give a visit that a back end's hit began what the hit left unsaid, from the person's latest visit."""
+    if hit.follows == "user":
+        visit.visitor = latest.visitor
+    if hit.source.channel == "direct":
+        visit.source = latest.source
+    if not hit.place.country:
+        visit.place = latest.place
+    if hit.user_agent is None:
+        visit.browser = latest.browser
+    visit.screen, visit.language = hit.screen or latest.screen, hit.language or latest.language
+    visit.is_new = hit.is_new and latest.is_new and (latest.id >> 32) // 86400 == hit.day
+    visit.number = max(hit.visit_number, min(latest.number + 1, 2**32 - 1))
+
+
+def advance(visit: Visit, hit: Hit) -> tuple[int, int, int, int, str]:
+    """Add the hit to the visit. Returns the hit's action, step, seconds, page seconds and previous page."""
     previous_page = visit.page
-    action = step = seconds = 0
+    action = step = seconds = page_seconds = 0
     uncovered = max(hit.time - visit.start - visit.seconds, 0)
-    if hit.type in ACTIONS:
+    if visit.id and hit.type in ACTIONS:
         action = visit.actions = visit.actions + 1
         seconds = uncovered
+        if visit.page and not visit.leaves:
+            page_seconds = _guess(visit, seconds)
         if hit.type == "pageview":
             step = visit.steps = visit.steps + 1
             visit.page = hit.path
     elif hit.type == "leave":
         seconds = min(hit.visible_seconds, uncovered)
+        visit.leaves += 1
+        if visit.page:
+            page_seconds, previous_page = _measure(visit, hit), hit.path
     visit.seconds += seconds
     visit.last = max(visit.last, hit.time)
-    return action, step, seconds, previous_page
+    return action, step, seconds, page_seconds, previous_page
+
+
+def _guess(visit: Visit, gap: int) -> int:
+    """Logs, pixels and back ends send no leave. Until one comes, a page is visible up to the next hit."""
+    if visit.guessed_page != visit.page:
+        visit.guessed_page, visit.guessed_seconds = visit.page, 0
+    visit.guessed_seconds += gap
+    return gap
+
+
+def _measure(visit: Visit, leave: Hit) -> int:
+    """The seconds that the leave reports for its own page, in place of any that were guessed."""
+    seconds = min(leave.visible_seconds, max(leave.time - visit.start, 0))
+    if leave.path == visit.guessed_page:
+        seconds -= visit.guessed_seconds
+        visit.guessed_page, visit.guessed_seconds = "", 0
+    return seconds

@@ -31,7 +31,6 @@ REFUSALS = "footfall.refusals"
 MOST_SLICE_HITS = 16_000
 
 _BYTES_A_HIT = 24 << 10  # what the engine needs at most to summarize an ordinary one
-_HITS_A_BATCH = 1 << 24  # positions that each batch has to itself
 STAMPED = (*COLUMNS, "stream", "stream_position")
 _TIME = COLUMNS.index("time")
 
@@ -43,7 +42,7 @@ class Inserts:
         self.slice_hits = min(install.budget.insert // _BYTES_A_HIT, MOST_SLICE_HITS)
         self._memory = install.budget.insert
         self._install, self._session, self._seal, self._hits = install, session, seal, hits
-        self._first = seal.number * _HITS_A_BATCH
+        self._first = seal.first_position
         self._attempt = self._new_attempt()
         # How many of the batch's hits each partition has been given: days of hits, and months of summaries.
         self._days: dict[int, int] = {}

@@ -13,7 +13,7 @@ from ..hit import Hit
 from ..install import Install
 from ..store.client import catch_up
 from ..store.session import NOT_FOUND, Session, close_session
-from . import open_visits, receipts, upgrade
+from . import open_visits, orders, receipts, upgrade
 from .inserts import HITS, REFUSALS, Inserts, expired_before
 from .open_visits import OpenVisits
 from .storing import store
@@ -23,7 +23,7 @@ PAST_BYTES = 2 << 20
 _POLL_SECONDS = 0.05
 _MOST_LOST_SESSIONS = 5
 _SHARING = "service"
-_TABLES = (HITS, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE)
+_TABLES = (HITS, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE, orders.TABLE)
 
 
 class Loader:
@@ -164,7 +164,7 @@ class Loader:
             catch_up(install.clickhouse, _TABLES if install.settings.clickhouse_cluster else ())
             inserts.look()
         visits = self._open_visits(state, seal)
-        stored = store(install, seal, batch, inserts, visits)
+        stored = store(install, self._lane, seal, batch, inserts, visits)
         totals = {**stored.totals, "insert_seconds": time.monotonic() - began}
         if not self.batches.release(seal, batch, stored.aside, totals):
             return None

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ..buffer.lane import LIVE, Lane
-from ..enrich.visit import Visit, recency
+from ..enrich.visit import Visit, open_at, recency
 from ..hit import IDLE_SECONDS, Hit
 from ..install import Install
 from ..store.client import integers, select
@@ -50,12 +50,21 @@ class OpenVisits:
         found = select(install.clickhouse, sql, [lane.name])
         self._complete_from: int = found[0][0] + 1 if found else 0
 
-    def find(self, hits: Sequence[Hit], token: str) -> Visits:
-        """The visits that these hits may continue, as they were before the batch with this token."""
+    def is_open(self, hit: Hit) -> bool:
+        """Whether the cache alone shows that the hit's visitor is in a visit."""
+        cached = self._cached(hit.visitor)
+        return bool(cached and open_at([decode(cached)], hit.time))
+
+    def find(self, hits: Sequence[Hit], token: str, others: Mapping[int, int]) -> Visits:
+        """The visits that these hits may continue, as they were before the batch with this token.
+
+        `others` are more visitors, each with the time from which their visits are wanted.
+        """
         visits: Visits = defaultdict(list)
         missing: set[int] = set()
         earliest = {hit.former_visitor: hit.time for hit in reversed(hits) if hit.former_visitor}
         earliest |= {hit.visitor: hit.time for hit in reversed(hits)}
+        earliest |= {visitor: min(when, earliest.get(visitor, when)) for visitor, when in others.items()}
         for visitor, when in earliest.items():
             if cached := self._cached(visitor):
                 visits[visitor] = [latest := decode(cached)]
@@ -76,7 +85,9 @@ class OpenVisits:
         expires = int(time.time()) // 86400 + (LIVE_DAYS if self._lane == LIVE else IMPORT_DAYS)
         rows = []
         for site, key, visit in changed:
-            version = visit.actions + visit.seconds + visit.last  # any change raises one of them
+            version = (
+                visit.actions + visit.leaves + visit.seconds + visit.last
+            )  # any change raises one of them
             found_by = (site, lane, key, visit.visitor, visit.start, visit.last, visit.id)
             rows.append((*found_by, version, _encode(visit), token, expires))
         return rows

@@ -19,13 +19,13 @@ from redis import RedisError
 
 from ..buffer.lane import Entry, Lane, decode, encode
 from ..buffer.leases import Leases
-from ..enrich.browser import identify
 from ..hit import Hit, Reason
 from ..install import Install
 from ..process import tune
 from ..settings import Settings
 from . import receipts
 from .loader import Loader
+from .rows import browser_of
 
 STORED = "stored"
 SET_ASIDE = "set_aside"
@@ -116,14 +116,14 @@ def _sift(install: Install, site_id: str, hits: Sequence[Hit], dropped: Counter[
 
     The loader would drop them too. But each import of a file would then add them to the owner's refusals.
     """
-    people = [hit for hit in hits if hit.user_agent is None or hit.type == "call" or identify(hit.user_agent)]
+    people = [hit for hit in hits if browser_of(hit)]
     # Asking for each receipt costs more than storing it, and most minutes of a new log have none.
     minutes = [hit.receipt_minute for hit in hits]
     found = install.clickhouse.query(_MINUTES_WITH_RECEIPTS, [site_id, min(minutes), max(minutes)])
     taken = {minute for (minute,) in found.result_rows}
     doubtful = [hit for hit in people if hit.receipt_minute in taken]
     loaded = receipts.already_loaded(install.clickhouse, doubtful, "")
-    fresh = [hit for hit in people if hit.receipt not in loaded]
+    fresh = [hit for hit in people if not loaded.has(hit)]
     dropped.update({Reason.ROBOT: len(hits) - len(people), Reason.DUPLICATE: len(people) - len(fresh)})
     return fresh
 

@@ -61,7 +61,7 @@ def _meant_by(install: Install, site: Site, typed: str) -> set[int]:
 
     Hashes have 64 bits, so the wrong readings name nobody. 0 is left out: it stands for no visitor.
     """
-    meant = {Gate(site, open_locator(install.settings)).hash(f"visitor{typed}".encode())}
+    meant = {Gate(site, open_locator(install.settings), lambda _: b"").hash(f"visitor{typed}".encode())}
     for base in (10, 16):
         with suppress(ValueError):
             meant.add(int(typed, base))

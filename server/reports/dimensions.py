@@ -31,6 +31,7 @@ class Dimension(Struct, frozen=True):
     seconds: int = 0  # a time dimension tells no finer times apart than this
     types: tuple[str, ...] = ()  # the only hit types that have it
     domain: str = ""  # the only rows that have it
+    on_leaves: bool = False  # it may be set after the last action, and then only a leave carries it
     sparse: bool = False  # the empty value makes no row
     array: bool = False  # a hit has any number of values
     many: bool = False  # too many values to count distinct visitors for each, where a ranking will do
@@ -143,7 +144,9 @@ _ALL = (
             "hit"),
     _column("ip", "IP 地址", "Address", "The address as stored.", "hit", many=True, private=True),
     _column("user_id", "用户 ID", "User id", "The site's own id for the user.", "hit",
-            sparse=True, many=True, private=True),
+            sparse=True, many=True, private=True, on_leaves=True),
+    Dimension("order", "订单号", "Order", "The order's id.", "hit", "name",
+              types=("order",), many=True, private=True),
     Dimension("event", "事件", "Event", "The event's name.", "event", "name",
               **_EVENT, summary=REACH, within="event_category"),
     Dimension("event_category", "事件类别", "Event category", "The event's category.", "event", "category",
@@ -152,7 +155,7 @@ _ALL = (
               **_EVENT, many=True, private=True),
     Dimension("prop", "自定义属性", "Property",
               "The names of the hit's custom properties. `prop:NAME` is the value of one.", "hit",
-              "mapKeys(props)", array=True, private=True),
+              "mapKeys(props)", array=True, private=True, on_leaves=True),
     Dimension("goal", "转化目标", "Goal", "The goals that the visit reached.", "goal", ""),
     _column("article", "文章", "Article", "The id of the article shown, clicked or read.", "article",
             **_ARTICLE, many=True, summary=(), within="article_category"),
@@ -170,4 +173,6 @@ WHOLE_SITE = Dimension("", "", "", "", "visit", "''", summary=(*HEADLINE, "new_v
 def custom_property(name: str) -> Dimension:
     """The dimension `prop:NAME`. A query binds the name in place of `$name`."""
     label = name.removeprefix("prop:")
-    return Dimension(name, label, label, "", "hit", "props[$name]", sparse=True, many=True, private=True)
+    return Dimension(
+        name, label, label, "", "hit", "props[$name]", sparse=True, many=True, private=True, on_leaves=True
+    )

@@ -106,6 +106,8 @@ _ALL = (
     Measure("visitors", HIT, "action > 0", "visitor", "uniqCombined64"),
     Measure("new_visitors", HIT, "action > 0 AND is_new", "visitor", "uniqCombined64"),
     Measure("ips", HIT, "action > 0 AND ip_hash != 0", "ip_hash", "uniqCombined64"),
+    # Summaries are kept for good, and a user's id is not.
+    Measure("users", HIT, "user_id != '' AND visit != 0", "user_id", "uniqCombined64", summarized=False),
     Measure("visits", VIEWED, "action > 0", "visit", "uniqCombined64"),
     Measure("visit_actions", VIEWED, "action > 0"),
     Measure("entries", ENTRY, "opens AND action = 1"),
@@ -115,8 +117,8 @@ _ALL = (
     Measure("entry_views", ENTRY, "step > 0"),
     Measure("views", VIEWED, "step > 0", type="pageview"),
     Measure("onward_views", PREVIOUS, "step > 1"),
-    Measure("page_seconds", PREVIOUS, "seconds > 0 AND previous_page != ''", "seconds"),
-    # The same two, for dimensions that only the page view itself has, from a look at what followed it.
+    Measure("page_seconds", PREVIOUS, "page_seconds != 0 AND previous_page != ''", "page_seconds"),
+    # The same two, for dimensions that only the page view itself has, from the other rows of its visit.
     Measure("followed_views", VIEWED, "step > 0 AND next_page != ''", type="pageview", summarized=False),
     Measure("dwell_seconds", VIEWED, "step > 0", "dwell", type="pageview", summarized=False),
     # A visit moves from value to value of an outcome, so the visits that stayed are those in less those out.

@@ -47,7 +47,9 @@ _ALL = (
     Metric("visits", "访问次数", "Visits",
            "Visits that began in the period. For a page or an event, those that included it.", "$visits"),
     Metric("ips", "IP数", "Addresses",
-           "Distinct addresses with a page view, event or order, over the whole period.", "$ips"),
+           "The sum of each day's distinct addresses with a page view, event or order.", "$ips"),
+    Metric("users", "登录用户数", "Users",
+           "Distinct user ids in visits, over the whole period and on any device.", "$users"),
     Metric("new_visitors", "新访客数", "New visitors",
            "Visitors first seen on the day their visit began.", "$new_visitors"),
     Metric("bounce_rate", "跳出率", "Bounce rate", "The share of visits with exactly one page view.",
@@ -58,7 +60,7 @@ _ALL = (
     Metric("pages_per_visit", "平均访问页数", "Pages a visit", "Mean page views of a visit.",
            "$entry_views", "$entries", "number"),
     Metric("time_on_page", "平均停留时长", "Time on page",
-           "Mean seconds from a page view to the next one, or to the end of the visit.",
+           "Mean seconds for which a viewed page was visible. Without the tracker, until the next hit.",
            "$page_seconds", "$views", "seconds"),
     Metric("entries", "入口页次数", "Entries", "Visits that began on the page.", "$entries"),
     Metric("exits", "退出页次数", "Exits", "Page views that were the last of their visit.",
@@ -109,7 +111,9 @@ def formula(metric: Metric, dimensions: Collection[Dimension]) -> Formula:
 def bound(metric: Metric, dimensions: Collection[Dimension]) -> Metric | None:
     """For a distinct count, a sum that it cannot exceed."""
     measure, *others = formula(metric, dimensions).measures
-    if others or measure.function != "uniqCombined64":
+    if others or "action > 0" not in measure.where or measure.function != "uniqCombined64":
+        return None
+    if any(each.on_leaves for each in dimensions):
         return None
     return Metric(metric.name, "", "", "", "$actions" if measure.anchor == HIT else "$visit_actions")
 

@@ -1,6 +1,6 @@
 """How a measure is counted from the hits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -13,6 +13,9 @@ from .dimensions import DAY, OF_VISITS, Dimension
 from .measures import BEFORE, ENTRY, HIT, MEASURES, Anchor, Measure
 from .question import Filter, Question
 from .sql import Bindings, domain, every, matches, passes, read, some
+
+_ACTIONS = MEASURES["actions"].where
+_ACTION_TYPES = [*sorted(ACTIONS), "struck"]
 
 
 class Scan(Struct, frozen=True):
@@ -34,13 +37,21 @@ class Count(Struct, frozen=True):
 
 def count_hits(question: Question, measure: Measure, bind: Bindings) -> Count:
     rows = Rows(question, bind)
-    needed = (rows.in_period(measure.anchor), *measure.where.split(" AND "))
+    wheres = measure.where.split(" AND ")
+    if measure.function != "sum":
+        wheres = [_actions(question.dimensions) if each == _ACTIONS else each for each in wheres]
+    needed = (rows.in_period(measure.anchor), *wheres)
     by_visit_and_day = all(each.kind == "visit" or each.seconds == DAY for each in question.dimensions)
     if measure.value == "visitor" and by_visit_and_day:
         needed += ("opens",)  # a visit's later rows of the day would only repeat its visitor
     elif "opens" not in needed and (measure.type == "pageview" or {"action > 0", "step > 0"} & {*needed}):
-        needed += (f"indexHint(type IN {sorted(ACTIONS)})",)  # skips impressions, and costs a row nothing
+        needed += (f"indexHint(type IN {_ACTION_TYPES})",)  # skips impressions, and costs a row nothing
     return Count(rows.scan(measure), partial(measure.over_hits, measure.value), needed)
+
+
+def _actions(dimensions: Iterable[Dimension]) -> str:
+    """The rows by which a visit has a value of these dimensions."""
+    return f"({_ACTIONS} OR type = 'leave')" if any(each.on_leaves for each in dimensions) else _ACTIONS
 
 
 class Rows:
@@ -68,7 +79,7 @@ class Rows:
         own = [each for each in self._question.dimensions if measure.reads(each)]
         where = [self._nearby, *self._conditions(own, anchor)]
         keys = {each: self._key(each, anchor) for each in own}
-        source = self._source(own, follow=not measure.summarized)
+        source = self._source(own, f"{measure.where} {measure.value}")
         for number, dimensions in enumerate(self._lacking(measure)):
             names = {
                 each: f"j{number}_{at}" for at, each in enumerate(self._question.by) if each in dimensions
@@ -89,7 +100,8 @@ class Rows:
         of_hits = any(each.kind not in OF_VISITS for each in self._question.dimensions)
         measure = MEASURES["visits" if of_hits else "entries"]
         scan = self.scan(measure)
-        where = every([scan.where, self.in_period(measure.anchor), measure.where])
+        rows = _actions(self._question.dimensions) if of_hits else measure.where
+        where = every([scan.where, self.in_period(measure.anchor), rows])
         return f"SELECT {'DISTINCT ' * of_hits}visit FROM {scan.source} WHERE {where}"
 
     def of_visits(self) -> str:
@@ -118,28 +130,24 @@ class Rows:
         where = self._around(*self._conditions(narrow, anchor))
         return f"visit IN (SELECT visit FROM footfall.hits WHERE {where})" if narrow else ""
 
-    def _source(self, dimensions: Sequence[Dimension], follow: bool = False) -> str:
-        """The hits, and if need be each page view's `next_page` and the seconds until then, `dwell`."""
+    def _source(self, dimensions: Sequence[Dimension], sql: str = "") -> str:
+        """The hits, with each page view's `next_page` and `dwell` if the dimensions or the SQL use them."""
+        source, holding = "footfall.hits", self._holding(dimensions, HIT)
         by_next_page = any(each.name == "next_page" for each in dimensions)
-        if not follow and not by_next_page:
-            return "footfall.hits"
-        if not follow:  # each page view names the one before it, so no visit has to be gathered
-            return f"""footfall.hits LEFT JOIN (
-                SELECT visit AS trail_visit, toUInt32(step - 1) AS trail_step, path AS next_page
-                FROM footfall.hits WHERE {self._around("step > 1", self._holding(dimensions, HIT))}
+        if by_next_page or "next_page" in sql:
+            page = "path" if by_next_page else "'/'"  # if it only matters that there is one, this is smaller
+            source += f""" LEFT JOIN (
+                SELECT visit AS trail_visit, toUInt32(step - 1) AS trail_step, {page} AS next_page
+                FROM footfall.hits WHERE {self._around("step > 1", holding)}
             ) AS trails ON visit = trail_visit AND step = trail_step"""
-        where = self._around("step > 0 OR seconds > 0", self._holding(dimensions, HIT))
-        page = (
-            "path" if by_next_page else "'/'"
-        )  # if it only matters that there is one, this takes less memory
-        return f"""footfall.hits LEFT JOIN (
-            SELECT visit AS trail_visit, here.1 AS trail_step, next.2 AS next_page, next.3 - here.3 AS dwell
-            FROM (
-                SELECT visit, arraySort(groupArrayIf((step, {page}, visit_seconds), step > 0)) AS trail,
-                    arrayPushBack(arrayPopFront(trail), (0, '', max(visit_seconds))) AS later
-                FROM footfall.hits WHERE {where} GROUP BY visit HAVING notEmpty(trail)
-            ) ARRAY JOIN trail AS here, later AS next
-        ) AS trails ON visit = trail_visit AND step = trail_step"""
+        if "dwell" in sql:  # the views of one page in a visit share its seconds
+            source += f""" LEFT JOIN (
+                SELECT cityHash64(visit, part.1) AS stay, sum(part.2) / sum(part.3) AS dwell
+                FROM footfall.hits ARRAY JOIN [(path, 0, step > 0), (previous_page, page_seconds, 0)] AS part
+                WHERE {self._around("step > 0 OR page_seconds != 0", "part.2 != 0 OR part.3", holding)}
+                GROUP BY stay HAVING sum(part.3) > 0 AND dwell != 0
+            ) AS stays ON cityHash64(visit, path) = stay"""
+        return source
 
     def _lacking(self, measure: Measure) -> list[list[Dimension]]:
         """The dimensions that the measure's own rows lack, in groups that one other hit has to satisfy."""
@@ -165,10 +173,10 @@ class Rows:
             met = [matches(goal.step, site, self._bind) for goal in site.goals]
             flags = f"CAST([{', '.join(met)}], 'Array(UInt8)')"
             reached = f"arrayFilter((goal, met) -> met, {goal_names(site, self._bind)}, {flags})"
-            columns, tests = f", arrayJoin({reached}) AS {keys[first]}", [some(met)]
+            columns, tests = f", arrayJoin({reached}) AS {keys[first]}", [some(met), "visit != 0"]
         else:
             columns = "".join(f", {self._key(each, HIT)} AS {key}" for each, key in keys.items())
-            rows = MEASURES["entries" if first.kind == "page" else "actions"].where
+            rows = MEASURES["entries"].where if first.kind == "page" else _actions(group)
             tests = [rows, *self._conditions(group, HIT)]
         select = f"SELECT {'DISTINCT ' * bool(keys)}visit AS member{columns}"
         return f"{select} FROM {self._source(group)} WHERE {self._around(*tests, also)}"
@@ -180,7 +188,8 @@ class Rows:
             every([passes(named, bind(goal.name), bind), matches(goal.step, site, bind)])
             for goal in site.goals
         )
-        return f"visit {'NOT ' * negated}IN (SELECT visit FROM footfall.hits WHERE {self._around(met)})"
+        where = self._around(met, "visit != 0")
+        return f"visit {'NOT ' * negated}IN (SELECT visit FROM footfall.hits WHERE {where})"
 
 
 def goal_names(site: Site, bind: Bindings) -> str:

@@ -61,8 +61,8 @@ def _home(dimension: Dimension) -> str:
 def install_views(client: Client, settings: Settings) -> None:
     """Create the views that fill the summaries, or change them in place, so that no insert goes unseen."""
     views = {
-        "footfall.summarize": _select("footfall.hits", "NOT summarized_apart"),
-        "footfall_private.summarize": _select(
+        "footfall.summarize": summarize("footfall.hits", "NOT summarized_apart"),
+        "footfall_private.summarize": summarize(
             SUMMARY_INPUT, "NOT has(summarized_months, toYYYYMM(cell_day))"
         ),
     }
@@ -76,7 +76,7 @@ def install_views(client: Client, settings: Settings) -> None:
             client.command(f"ALTER TABLE {view} MODIFY COMMENT '{version}'")
 
 
-def _select(table: str, wanted: str) -> str:
+def summarize(table: str, wanted: str) -> str:
     """Each hit is copied to each cell that it adds to, with a bit for each measure that counts it there.
 
     One more cell, of no site, keeps the loader's stamp, in the same part as the figures that it stands for.

@@ -64,7 +64,10 @@ def _column_types(client: Client, table: str) -> dict[str, ClickHouseType]:
 
 
 def select(
-    client: Client, sql: str, parameters: Sequence[Any], formats: dict[str, str] | None = None
+    client: Client,
+    sql: str,
+    parameters: Sequence[Any] | dict[str, Any],
+    formats: dict[str, str] | None = None,
 ) -> Sequence[Sequence[Any]]:
     """For loaders: it sees every insert that was acknowledged, and leaves the other cores alone."""
     return client.query(sql, parameters, _LOOKING, query_formats=formats).result_rows

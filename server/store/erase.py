@@ -25,7 +25,7 @@ _OLD_PARTS = f"SELECT path FROM system.parts WHERE database || '.' || table IN {
 
 def erase_site(client: Client, settings: Settings, site_id: str) -> None:
     for database, table in client.query(_TABLES_WITH_SITES).result_rows:
-        _delete(client, settings, f"{database}.{table}", "site = {site:String}", {"site": site_id})
+        delete_rows(client, settings, f"{database}.{table}", "site = {site:String}", {"site": site_id})
 
 
 def visitors_of(client: Client, site_id: str, user_id: str) -> set[int]:
@@ -53,7 +53,7 @@ def erase_person(
         sql = f"SELECT count() FROM footfall.hits WHERE {condition}"
         ((count,),) = client.query(sql, given, _LONG_QUERY).result_rows
         if count:
-            _delete(client, settings, "footfall.hits", condition, given)
+            delete_rows(client, settings, "footfall.hits", condition, given)
         erased += count
     return erased
 
@@ -62,7 +62,7 @@ def erase_open_visits(client: Client, settings: Settings, site_id: str, visitors
     for group in _groups(visitors):
         # Format 1 did not say the site. Each row of a visit has the visitor who began it.
         theirs = f"site IN ({{site:String}}, '') AND visitor IN {group}"
-        _delete(client, settings, "footfall_private.open_visits", theirs, {"site": site_id})
+        delete_rows(client, settings, "footfall_private.open_visits", theirs, {"site": site_id})
 
 
 def _groups(visitors: Collection[int]) -> list[list[int]]:
@@ -82,7 +82,9 @@ def remove_old_parts(client: Client) -> bool:
     return not old
 
 
-def _delete(client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]) -> None:
+def delete_rows(
+    client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]
+) -> None:
     """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
     sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
     client.command(sql, given, settings=_LONG_QUERY | {"mutations_sync": 1})

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..counters.sheet import MAX_BYTES
-from . import keys, openapi, people, questions, signin, sites
+from . import keys, openapi, orders, people, questions, signin, sites
 from .access import Access
 from .endpoint import Call, Endpoint
 from .vocabulary import FUNNEL, LANGUAGE, REPORT, VISITS, FunnelReport, Health, Realtime, Report, VisitLog
@@ -30,6 +30,7 @@ ENDPOINTS = (
     Endpoint("PATCH", "/sites/{site}", Access.OWNER, sites.change_site),
     Endpoint("DELETE", "/sites/{site}", Access.OWNER_IN_PERSON, sites.delete_site),
     Endpoint("PUT", "/sites/{site}/counters", Access.OWNER, sites.import_counters, max_body_bytes=MAX_BYTES),
+    Endpoint("POST", "/sites/{site}/struck-orders", Access.OWNER, orders.strike_order, "reports"),
     Endpoint("GET", "/share", Access.SHARE, sites.show_shared_site),
     Endpoint("GET", "/sites/{site}/shares", Access.OWNER, keys.list_shares),
     Endpoint("POST", "/sites/{site}/shares", Access.OWNER, keys.create_share, status=201),

@@ -16,7 +16,9 @@ LOCATOR = Locator()
 def admit(rules=None, ip="203.0.113.7", gpc=False, **fields):
     site = Site(**{"name": "x", "hosts": ("example.com",), "key": "k"} | (rules or {}))
     beacon = Beacon(**{"site": site.id, "url": "https://example.com/"} | fields)
-    return Gate(site, LOCATOR).admit(beacon, Sender(parse_address(ip), "Mozilla/5.0", False, gpc), NOW)
+    return Gate(site, LOCATOR, lambda _: b"key").admit(
+        beacon, Sender(parse_address(ip), "Mozilla/5.0", False, gpc), NOW
+    )
 
 
 @pytest.mark.parametrize(

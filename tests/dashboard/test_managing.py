@@ -135,3 +135,19 @@ def test_a_token_is_shown_once_and_works_until_it_is_revoked(owner, shop, signed
     press(page, "Revoke")
     expect(page.get_by_text("Notebook")).to_have_count(0)
     assert status() == 401
+
+
+def test_an_owner_strikes_a_forged_order(owner, signed_in):
+    orders = {"real": 25.5, "<b>forged/1": 10**9}
+    site = owner.new_site([{"type": "order", "name": name, "value": value} for name, value in orders.items()])
+    owner.ask("PATCH", f"sites/{site['id']}", goals=[{"name": "Bought", "step": {"type": "order"}}])
+    page = signed_in(site["url"] + "/goals")
+    expect_rows(panel(page, "Largest orders"), "<b>forged/1 1B", "real 25.5")
+    page.get_by_label("Find an order id").fill("forged")
+    page.keyboard.press("Enter")
+    expect_rows(panel(page, "Largest orders"), "<b>forged/1 1B")
+    page.screenshot(path="/tmp/orders.png")
+    press(page, "Strike “<b>forged/1”")
+    press(page, "Strike")
+    expect_rows(panel(page, "Largest orders"), "real 25.5")
+    expect_rows(panel(page, "Goals"), "Bought 1 100.0% 25.5")

@@ -49,7 +49,7 @@ SITE = Site(
 
 
 def hits(now, *fields):
-    gate = Gate(SITE, Locator())
+    gate = Gate(SITE, Locator(), lambda _: b"key")
     defaults = {"url": "https://example.com/", "ip": "202.102.224.68", "user_agent": CHROME}
     beacons = [msgspec.convert(defaults | each, backends.ServerBeacon, strict=False) for each in fields]
     admitted = [backends.admit(gate, beacon, now) for beacon in beacons]

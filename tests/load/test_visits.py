@@ -133,3 +133,37 @@ def test_a_late_order_goes_to_the_visit_of_its_own_time(install, site, feed):
     feed(site, at(1500, referrer="https://www.google.com/"))
     feed(site, at(600, type="order", value=1))
     assert ("order", "Baidu") in stored(install, site, "type, source")
+
+
+def left(seconds, path, visible):
+    return at(seconds, path, type="leave", seconds=visible)
+
+
+@pytest.mark.parametrize(
+    ("hits", "times"),
+    [
+        # A second tab, opened behind the first and in front of it.
+        ([at(0, "/read"), at(10, "/other"), left(12, "/other", 2), left(24, "/read", 22)], [2, 22]),
+        (
+            [
+                at(0, "/read"),
+                left(9, "/read", 9),
+                at(9, "/other"),
+                left(11, "/other", 2),
+                left(24, "/read", 13),
+            ],
+            [2, 22],
+        ),
+        # Ten hidden minutes, with the leave before the next view, and after it.
+        ([at(0, "/a"), left(5, "/a", 5), at(605, "/b"), left(606, "/b", 1)], [5, 1]),
+        ([at(0, "/a"), at(605, "/b"), left(605, "/a", 5)], [5, 0]),
+        # A log has no leaves.
+        ([at(0, "/a"), at(30, "/b"), at(40, "/a"), at(50, "/c")], [20, 10, 0]),
+        ([at(0, "/a"), left(7, "/a", 9999)], [7]),
+    ],
+)
+def test_time_on_a_page_is_the_time_for_which_it_was_visible(site, feed, table, hits, times):
+    for hit in hits:
+        feed(site, hit | {"title": hit["url"]})
+    for by in ("path", "title"):
+        assert [seconds for _, seconds in table("time_on_page", by)] == times

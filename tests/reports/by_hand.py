@@ -23,8 +23,10 @@ ONLY_ON = {
     **dict.fromkeys(("previous_page", "next_page"), ("pageview",)),
     **dict.fromkeys(("article", "article_category"), ARTICLES),
     "interface": ("call",),
+    "order": ("order",),
 }
 OF_HITS = (*PAGES, *ONLY_ON, "type", "ip", "user_id", "prop", "prop:plan")
+ON_LEAVES = ("user_id", "prop", "prop:plan")
 NO_EMPTY_ROW = (
     "referrer",
     "user_id",
@@ -99,7 +101,7 @@ def of_hit(name, hit):
             return list(sent.get("props", ()))
         case "prop:plan":
             return [sent.get("props", {}).get("plan", "")]
-    fields = {"event": "name", "interface": "name", "user_id": "user"}
+    fields = {"event": "name", "interface": "name", "order": "name", "user_id": "user"}
     return [sent.get(fields.get(name, name.rpartition("_")[2]), "")]
 
 
@@ -127,8 +129,12 @@ def figures(hits, first, last, filters):
     def meets(hit, filters):
         return all(passes(values(each[0], hit), *each) for each in filters)
 
+    def telling(visit, filters):
+        late = any(each[0] in ON_LEAVES for each in filters)
+        return visit.actions + [hit for hit in visit.hits if late and hit.type == "leave"]
+
     def included(visit, filters):
-        return not filters or any(meets(hit, filters) for hit in visit.actions)
+        return not filters or any(meets(hit, filters) for hit in telling(visit, filters))
 
     def in_time(hit):
         return first <= hit.when.date() <= last and meets(hit, [each for each in filters if each[0] in TIMES])
@@ -146,7 +152,7 @@ def figures(hits, first, last, filters):
         [hit for hit in timely if hit.type == type and counts(hit)]
         for type in ("pageview", "event", "order", "impression", "click", "call")
     )
-    actions = [hit for hit in timely if hit in hit.visit.actions and meets(hit, of_hits)]
+    actions = [hit for hit in timely if hit in telling(hit.visit, of_hits) and meets(hit, of_hits)]
     begun = [visit for visit in chosen if visit.actions and in_time(visit.hits[0])]
     of_pages = [each for each in of_hits if each[0] in PAGES]
     others = [each for each in of_hits if each not in of_pages]
@@ -160,12 +166,15 @@ def figures(hits, first, last, filters):
         "pageviews": len(pageviews),
         "visitors": len({hit.visit.visitor for hit in actions}),
         "visits": visits,
-        "ips": len({hit.sent["ip"] for hit in actions}),
+        "ips": len({(hit.when.date(), hit.sent["ip"]) for hit in actions}),
+        "users": len(
+            {hit.sent.get("user") for hit in timely if hit.visit.actions and meets(hit, of_hits)} - {None}
+        ),
         "new_visitors": len({hit.visit.visitor for hit in actions if hit.visit.traits["is_new"]}),
         "bounce_rate": ratio(sum(len(visit.views) == 1 for visit in entered), len(entered)),
         "visit_duration": ratio(sum(visit.seconds for visit in entered), len(entered)),
         "pages_per_visit": ratio(sum(len(visit.views) for visit in entered), len(entered)),
-        "time_on_page": ratio(sum(view.dwell for view in views), len(views)),
+        "time_on_page": ratio(sum(view.visit.dwell(view.path) for view in views), len(views)),
         "entries": len(entered),
         "exits": exits,
         "exit_rate": ratio(exits, len(views)),

@@ -1,10 +1,12 @@
 """Random traffic, as the visits that people made and the hits that their browsers sent."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from footfall.enrich.browser import identify
+from footfall.hit import Source
 from footfall.sites import Goal, Step
 from tests.serving import CHROME
 
@@ -36,6 +38,10 @@ class Visit:
     traits: dict = field(default_factory=dict)
     hits: list = field(default_factory=list)
     seconds: int = 0
+    visible: Counter = field(default_factory=Counter)  # seconds, by path
+
+    def dwell(self, path):
+        return self.visible[path] / sum(view.path == path for view in self.views)
 
     @property
     def views(self):
@@ -55,7 +61,6 @@ class Hit:
     path: str
     visit: Visit
     stored_ip: str = ""
-    dwell: int = 0
 
 
 def make(random, site, admit, first_day, visitors=28):
@@ -69,7 +74,7 @@ def make(random, site, admit, first_day, visitors=28):
         sent["ip"] = random.choice(ADDRESSES) if random.random() < 0.1 else sent["ip"]
         if random.random() < 0.3:
             sent |= {
-                "user": visit.visitor[-1],
+                "user": visit.visitor,
                 "props": random.choice(({"plan": "pro"}, {"plan": "free", "a": 1})),
             }
         hit = Hit(sent, type, datetime.fromtimestamp(now, zone), host, path, visit)
@@ -95,28 +100,31 @@ def make(random, site, admit, first_day, visitors=28):
             "order": {"name": str(random.random()), "value": value},
         }.get(type, article)
 
-    def browse(visit, sender, now):
+    def browse(visit, earlier, sender, now):
         """Returns when the visit's last hit was sent."""
         start, path, (referrer, query) = now, random.choice(PATHS), random.choice(ARRIVALS)
         type = random.choice(("pageview",) * 6 + ("event",))
         add(visit, sender, type, now, path, query, referrer=referrer, **details(type))
+        if type == "event" and not (referrer or query) and earlier:  # a back end's, so it takes after that
+            visit.traits |= {name: earlier.traits[name] for name in Source.__struct_fields__}
+        has_tracker, shown = random.random() < 0.6, now
         for _ in range(random.choice((0, 0, 1, 2, 4, 8, 14))):
             now += random.choice((0, 1, 7, 25, 70, 400, 1700))
-            type = random.choice(
-                ("pageview",) * 4 + ("event", "event", "order", "leave", "impression", "click")
-            )
+            type = random.choice(("pageview",) * 4 + ("event", "event", "order", "impression", "click"))
+            if has_tracker and visit.views:
+                path = random.choice(visit.views).path if visit.hits[-1].type == "leave" else path  # a tab
+                visible = random.randint(0, now - shown)
+                visit.visible[path] += visible
+                visit.seconds, shown = min(now - start, visit.seconds + visible), now
+                add(visit, sender, "leave", now, path, seconds=visible)
+                if random.random() < 0.3:
+                    continue
+            if type not in ("impression", "click"):
+                if visit.views and not has_tracker:
+                    visit.visible[visit.views[-1].path] += now - start - visit.seconds
+                visit.seconds = now - start
             path = random.choice(PATHS) if type == "pageview" else path
-            visible = random.randint(0, 100)
-            if type == "leave":
-                until = min(now - start, visit.seconds + visible)
-            else:
-                until = visit.seconds if type in ("impression", "click") else now - start
-            if visit.views:
-                visit.views[-1].dwell += until - visit.seconds
-            visit.seconds = until
-            add(
-                visit, sender, type, now, path, **({"seconds": visible} if type == "leave" else details(type))
-            )
+            add(visit, sender, type, now, path, **details(type))
         return now
 
     def someone(name):
@@ -131,10 +139,12 @@ def make(random, site, admit, first_day, visitors=28):
     for number in range(visitors):
         sender, earlier = someone(f"visitor{number}"), random.choice((0, 0, 3, 30))
         now = midnight + random.choice((-80_000, -3000, -300, -20, 0, 40_000, 86_000)) + random.randrange(10)
-        first_seen = now - earlier * 86400
+        first_seen, visit = now - earlier * 86400, None
         for count in range(random.choice((1, 1, 2, 3))):
-            visit = Visit(sender["visitor"])
-            last = browse(visit, sender | {"since": now - first_seen, "visits": earlier + count + 1}, now)
+            before, visit = visit, Visit(sender["visitor"])
+            last = browse(
+                visit, before, sender | {"since": now - first_seen, "visits": earlier + count + 1}, now
+            )
             visit.traits["is_new"] = (
                 datetime.fromtimestamp(first_seen, zone).date() == visit.hits[0].when.date()
             )

@@ -3,9 +3,10 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 from enum import StrEnum
+from functools import cache
 from heapq import merge
 from operator import attrgetter
 
@@ -45,11 +46,13 @@ class Skip(StrEnum):
 
 
 class Views:
-    def __init__(self, site: Site, settings: Settings, host: str = "") -> None:
+    def __init__(
+        self, site: Site, settings: Settings, key_of_day: Callable[[int], bytes], host: str = ""
+    ) -> None:
         """`host` is for the lines that name none. It is the site's first unless given."""
         self.skipped = Counter[str]()
         self.behind_proxy = Counter[bool]()  # page requests, by whether their address is probably a proxy's
-        self._gate = Gate(site, open_locator(settings))
+        self._gate = Gate(site, open_locator(settings), cache(key_of_day))
         self._proxies = Proxies(settings.trusted_proxies)
         self._origin = f"https://{host}" if host else self._gate.home.rstrip("/")
         self._receipt_days = (RECEIPTS_END - date(1970, 1, 1)).days - int(time.time()) // 86400
@@ -72,6 +75,7 @@ class Views:
             if len(recent) == TWIN_DISTANCE:
                 earlier, recent = recent, {}
             hit.receipt = (key + twin) % (2**64 - 1) + 1
+            hit.sender = 0  # the line says who sent it
             hit.receipt_minute = hit.time // 60
             hit.receipt_days = self._receipt_days
             self.behind_proxy[hit.untrusted_proxy] += 1

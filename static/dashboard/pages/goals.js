@@ -1,6 +1,6 @@
 /** Goals with their conversions, where those came from, and funnels with their drop-off. */
 
-import { html } from "../../vendor/preact.js";
+import { html, useState } from "../../vendor/preact.js";
 import { useAnswer } from "../api.js";
 import { number, percent } from "../format.js";
 import { EditButtons, stepTypes } from "../manage/goals.js";
@@ -8,6 +8,7 @@ import { t } from "../preferences.js";
 import { label } from "../reports/catalog.js";
 import { Headline } from "../reports/headline.js";
 import { Bars, List, MoreLink } from "../reports/list.js";
+import { Orders } from "../reports/orders.js";
 import { Toolbar } from "../reports/toolbar.js";
 import { address, narrowed, pinned, question, without } from "../reports/view.js";
 import { Empty, Loaded } from "../ui/states.js";
@@ -106,6 +107,8 @@ function Funnel(props) {
 export function Goals(props) {
   const { view, site } = props;
   const chosen = pinned(view, "goal") !== undefined;
+  const [strikes, setStrikes] = useState(0);
+  const version = JSON.stringify([site.goals, strikes]);
   const noGoals = t(
     "A goal is a page, an event or an order that you want visits to reach.",
     "目标是你希望访客到达的页面、触发的事件或完成的订单。",
@@ -114,14 +117,15 @@ export function Goals(props) {
     "A funnel follows visits through up to eight steps, and shows where they drop off.",
     "漏斗按顺序跟踪最多八个步骤，显示访问在哪一步流失。",
   );
-  // Keyed by their definitions, so that an edit asks for the figures again.
+  // Keyed by their definitions, so that an edit or a strike asks for the figures again.
   return html`<${Toolbar} view=${view} compare=${chosen && "previous"} />
     <section class="card stack goals" aria-label=${t("Goals", "转化目标")}>
       <div class="heading"><h2>${t("Goals", "转化目标")}</h2><${EditButtons} ...${props} list="goals" /></div>
-      ${site.goals.length ? html`<${GoalTable} key=${JSON.stringify(site.goals)} ...${props} />` : html`<${Empty}>${noGoals}<//>`}
+      ${site.goals.length ? html`<${GoalTable} key=${version} ...${props} />` : html`<${Empty}>${noGoals}<//>`}
     </section>
-    ${chosen && html`<${Conversions} key=${JSON.stringify(site.goals)} view=${view} />`}
+    ${chosen && html`<${Conversions} key=${version} view=${view} />`}
     <div class="heading"><h2>${t("Funnels", "转化漏斗")}</h2><${EditButtons} ...${props} list="funnels" /></div>
-    ${site.funnels.map((funnel) => html`<${Funnel} key=${JSON.stringify(funnel)} ...${props} item=${funnel} />`)}
-    ${!site.funnels.length && html`<div class="card"><${Empty}>${noFunnels}<//></div>`}`;
+    ${site.funnels.map((funnel) => html`<${Funnel} key=${JSON.stringify([funnel, strikes])} ...${props} item=${funnel} />`)}
+    ${!site.funnels.length && html`<div class="card"><${Empty}>${noFunnels}<//></div>`}
+    <${Orders} key=${`orders${strikes}`} view=${view} struck=${() => setStrikes(strikes + 1)} />`;
 }

@@ -1,0 +1,51 @@
+"""Takes an order out of every figure: one that is forged, cancelled or a test.
+
+Its hit stays in its visit, with the type `struck` and no value. Each step is safe to run again.
+"""
+
+from ..accounts.lock import exclusive
+from ..install import Install
+from ..reports.summaries import summarize
+from ..store.client import INSERT_SETTINGS
+from ..store.erase import delete_rows
+from ..store.space import require_room_to_rewrite
+
+STRUCK = "struck"  # also in place of a dimension, on the summaries' rows that say what was subtracted
+
+_NAMED = "site = {site:String} AND name = {order:String}"
+_ORDER = f"{_NAMED} AND type = 'order'"
+_MARK = "hex(sipHash64({order:String}))"
+_ONE_PART = INSERT_SETTINGS | {"insert_deduplicate": 0, "max_threads": 1, "max_insert_threads": 1}
+
+# The mark is in the same part as the figures, so both are stored or neither is.
+_SUBTRACT = f"""
+    INSERT INTO footfall.summaries (site, dimension, value, within, day, orders, order_millionths)
+    SELECT site, if(is_mark, '{STRUCK}', dimension), if(is_mark, {_MARK}, value), within, day,
+        if(is_mark, 0, -orders), if(is_mark, 0, -order_millionths)
+    FROM ({summarize("footfall.hits", _ORDER)})
+    ARRAY JOIN if(dimension = '', [false, true], [false]) AS is_mark
+    WHERE orders != 0 AND day NOT IN (
+        SELECT day FROM footfall.summaries
+        WHERE site = {{site:String}} AND dimension = '{STRUCK}' AND value = {_MARK}
+    )"""
+_COPY = f"""
+    INSERT INTO footfall.hits (*, summarized_apart)
+    SELECT * REPLACE ('{STRUCK}' AS type, NULL AS value), true FROM (
+        SELECT * FROM footfall.hits WHERE {_ORDER} AND (visit, action) NOT IN (
+            SELECT visit, action FROM footfall.hits WHERE {_NAMED} AND type = '{STRUCK}'
+        )
+    )"""
+
+
+def strike_order(install: Install, site_id: str, order: str) -> bool:
+    """False if no stored hit is that order. Its id stays known, so it does not count if it comes again."""
+    client, given = install.clickhouse, {"site": site_id, "order": order}
+    sql = f"SELECT DISTINCT type FROM footfall.hits WHERE {_NAMED} AND type IN ('order', '{STRUCK}')"
+    types = {type for (type,) in client.query(sql, given).result_rows}
+    if "order" in types:
+        require_room_to_rewrite(client)
+        with exclusive(install):
+            client.command(_SUBTRACT, given, settings=_ONE_PART)
+            client.command(_COPY, given, settings=_ONE_PART | {"insert_allow_materialized_columns": 1})
+        delete_rows(client, install.settings, "footfall.hits", _ORDER, given)
+    return bool(types)
