@@ -140,8 +140,8 @@ _ALL = (
               "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=HEADLINE,
               within="visitor_type"),
 
-    _column("type", "类型", "Hit type", "`pageview`, `event`, `order`, `impression`, `click` or `call`.",
-            "hit"),
+    _column("type", "类型", "Hit type",
+            "`pageview`, `event`, `order`, `struck`, `leave`, `impression`, `click` or `call`.", "hit"),
     _column("ip", "IP 地址", "Address", "The address as stored.", "hit", many=True, private=True),
     _column("user_id", "用户 ID", "User id", "The site's own id for the user.", "hit",
             sparse=True, many=True, private=True, on_leaves=True),

@@ -86,7 +86,7 @@ def _call_time(name: str, level: float) -> Measure:
 
 
 # Whole numbers add up exactly in floating point, in any order; 0.1 and 0.2 do not.
-# Anyone can send a value, and an absurd one would drown the others for good.
+# Stored hits may have an absurd value, which would drown the others.
 _MILLIONTHS = "ifNull(if(abs(value) < 1e15, round(value * 1e6), 0), 0)"
 
 _ALL = (

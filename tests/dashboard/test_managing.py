@@ -146,7 +146,6 @@ def test_an_owner_strikes_a_forged_order(owner, signed_in):
     page.get_by_label("Find an order id").fill("forged")
     page.keyboard.press("Enter")
     expect_rows(panel(page, "Largest orders"), "<b>forged/1 1B")
-    page.screenshot(path="/tmp/orders.png")
     press(page, "Strike “<b>forged/1”")
     press(page, "Strike")
     expect_rows(panel(page, "Largest orders"), "real 25.5")

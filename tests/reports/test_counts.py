@@ -144,7 +144,7 @@ def test_last_years_visits_answer_by_outcomes_and_by_nested_dimensions(expired, 
 
 
 def test_last_years_headline_figures_answer(expired):
-    expired.check(Random(SEED), [], [])
+    expired.check(Random(SEED), [], [], [name for name in meaningful([], []) if name != "users"])
 
 
 def test_a_question_that_needs_expired_hits_says_from_when_it_can_be_asked(expired):
