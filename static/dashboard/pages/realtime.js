@@ -83,7 +83,7 @@ function VisitRow({ view, visit, labels }) {
       ${
         type === "pageview"
           ? html`<span title=${host}>${path} <span class="hint">${title}</span></span>`
-          : html`<span><span class="badge new">${type === "order" ? t("Order", "订单") : t("Event", "事件")}</span> ${name}</span>`
+          : html`<span><span class="badge new">${type === "event" ? t("Event", "事件") : type === "order" ? t("Order", "订单") : t("Struck order", "已作废订单")}</span> ${name}</span>`
       }
     </li>`;
   /** @param {string} name */
