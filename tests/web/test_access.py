@@ -22,6 +22,7 @@ READ = SHARED | {f"GET /sites/{{site}}{part}" for part in ("", "/visits", "/funn
 MANAGE = {
     "PATCH /sites/{site}",
     "PUT /sites/{site}/counters",
+    "POST /sites/{site}/struck-orders",
     "GET /sites/{site}/shares",
     "POST /sites/{site}/shares",
     "DELETE /sites/{site}/shares/{share}",
