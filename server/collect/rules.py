@@ -1,11 +1,12 @@
 """The rules by which a site's owner leaves hits out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from fnmatch import translate
 
 from ..enrich.hosts import HostSet
 from ..enrich.page import Page
+from ..enrich.same_page import page_key, pattern_key
 from ..enrich.source import referrer_host
 from ..hit import Reason, Refused
 from ..sites import Site
@@ -19,8 +20,8 @@ class Rules:
         self._site = site
         self._blocked = HostSet(site.block_referrers)
         self._excluded = Networks(site.exclude_addresses)
-        self._include_paths = _any_of(site.include_paths or ["*"])
-        self._exclude_paths = _any_of(site.exclude_paths)
+        self._include_paths = _Paths(site.include_paths or ["*"])
+        self._exclude_paths = _Paths(site.exclude_paths)
 
     def check(self, beacon: Beacon, sender: Sender, page: Page) -> None:
         """Raises Refused."""
@@ -41,7 +42,18 @@ class Rules:
             raise Refused(Reason.BLOCKED_REFERRER, "The site blocks this referrer")
 
     def _wants(self, path: str) -> bool:
-        return bool(self._include_paths.match(path) and not self._exclude_paths.match(path))
+        return path in self._include_paths and path not in self._exclude_paths
+
+
+class _Paths:
+    """The pages that some patterns name, however each is spelled."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._paths = _any_of(patterns)
+        self._keys = _any_of(filter(None, map(pattern_key, patterns)))
+
+    def __contains__(self, path: str) -> bool:
+        return bool(self._paths.match(path) or self._keys.match(page_key(path)))
 
 
 def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:

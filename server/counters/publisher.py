@@ -12,12 +12,13 @@ import msgspec
 from redis import RedisError
 
 from ..buffer import roster
+from ..enrich.same_page import ENDINGS, around_ending, page_key
 from ..hit import Hit
 from ..install import Install
 from . import layout, marks, starting
 
 MAX_ITEMS = 500_000  # of one site; past that, a rebuild leaves out the least viewed
-MAX_TOUCHED = 50_000  # past that, a rebuild is the cheaper way
+MAX_TOUCHED = 20_000  # past that, a rebuild is the cheaper way
 REBUILD_SECONDS = 3600  # mends what a loader that died beside this one had stored but not published
 SLOW_SECONDS = 0.5  # of rebuilding in one round
 TURN_SECONDS = 10
@@ -37,6 +38,13 @@ _ITEMS = """
 SELECT site, dimension, value, sumIf(if(dimension = 'path', pageviews, reads) AS n, day < %(since)s), sum(n)
 FROM footfall.summaries WHERE site IN %(sites)s AND dimension IN ('path', 'article') {which}
 GROUP BY site, dimension, value HAVING sum(n) > 0 ORDER BY sum(n) DESC LIMIT %(most)s
+"""
+# Spelled out, so that the table's index finds them.
+_TOUCHED = """
+AND day >= %(since)s AND value IN (
+    SELECT concat(halves.1, ending, halves.2)
+    FROM (SELECT arrayJoin(%(halves)s) AS halves) ARRAY JOIN %(endings)s AS ending
+)
 """
 _SETTINGS = {"max_query_size": 2**30, "max_threads": 1, "select_sequential_consistency": 1}
 
@@ -160,10 +168,12 @@ class Publisher:
     def _update(self, copies: dict[str, _Copy]) -> None:
         if not copies:
             return
-        changes: dict[str, Counts] = defaultdict(dict)
+        changes: dict[str, Counter[bytes]] = defaultdict(Counter)
         stale = set().union(*(copy.stale for copy in copies.values()))
+        wanted = {layout.field(dimension, value) for dimension in ("path", "article") for value in stale}
         for site_id, dimension, value, _, count in self._query(_ITEMS, copies, stale):
-            changes[site_id][layout.field(dimension, value)] = count
+            if (name := layout.field(dimension, value)) in wanted:  # any other may lack a spelling
+                changes[site_id][name] += count
         updated = []
         with self._install.redis.pipeline(transaction=False) as pipeline:
             for site_id, settled, pageviews, visitors in self._query(_TOTALS, copies):
@@ -171,7 +181,7 @@ class Publisher:
                 if settled != copy.settled_views:  # a back end has sent hits from an earlier month
                     del self._copies[site_id]
                     continue
-                counts = changes[site_id] | {layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors}
+                counts = {**changes[site_id], layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors}
                 values: Counts = {name: count + copy.base.get(name, 0) for name, count in counts.items()}
                 pipeline.hset(layout.key(site_id), mapping=values)
                 updated.append(site_id)
@@ -185,8 +195,9 @@ class Publisher:
     def _rebuild(self, site_id: str, mark: object) -> None:
         """Readers see the old counts or the new ones, never a part of either."""
         given = starting.load(self._install, site_id)
-        base = Counter({layout.field("path", path): count for path, count in given.pages.items()})
-        base.update({layout.PAGEVIEWS: given.pageviews, layout.VISITORS: given.visitors})
+        base = Counter({layout.PAGEVIEWS: given.pageviews, layout.VISITORS: given.visitors})
+        for path, count in given.pages.items():
+            base[layout.field("path", path)] += count
         [(_, settled_views, pageviews, visitors)] = self._query(_TOTALS, [site_id]) or [(site_id, 0, 0, 0)]
         counts = base.copy()
         counts.update({layout.PAGEVIEWS: pageviews, layout.VISITORS: visitors, layout.WHOLE: 1})
@@ -204,10 +215,16 @@ class Publisher:
         self._copies[site_id] = _Copy(mark, time.monotonic() + REBUILD_SECONDS, base, settled_views)
 
     def _query(self, sql: str, sites: Collection[str], values: Collection[str] = ()) -> Sequence[Any]:
-        """With `values`, only those paths and articles, and only what is not settled."""
-        which = "AND value IN %(values)s AND day >= %(since)s" if values else ""
-        given = {"sites": tuple(sites), "values": tuple(values), "since": self._since, "most": self._most}
-        return self._install.clickhouse.query(sql.format(which=which), given, _SETTINGS).result_rows
+        """With `values`, only those paths and articles in every spelling, and only what is not settled."""
+        given = {
+            "sites": tuple(sites),
+            "halves": [halves for value in values for halves in around_ending(page_key(value))],
+            "endings": list(ENDINGS),
+            "since": self._since,
+            "most": self._most,
+        }
+        sql = sql.format(which=_TOUCHED if values else "")
+        return self._install.clickhouse.query(sql, given, _SETTINGS).result_rows
 
 
 def _unsettled_since() -> date:

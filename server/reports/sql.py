@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from string import Template
 
+from ..enrich.same_page import REWRITES, pattern_key
 from ..sites import Site, Step
 from .dimensions import Dimension
 from .measures import BEFORE, Anchor
@@ -67,7 +68,18 @@ def passes(filter: Filter, value: str, bind: Bindings) -> str:
 
 def matches(step: Step, site: Site, bind: Bindings) -> str:
     """Whether a row is the step of a goal or funnel."""
-    is_page = step.type == "pageview"
-    pattern = typed_path(step.pattern, site, whole="*" not in step.pattern) if is_page else step.pattern
-    like = re.sub(r"[\\%_]", r"\\\g<0>", pattern).replace("*", "%")
-    return f"(type = {bind(step.type)} AND {'path' if is_page else 'name'} LIKE {bind(like)})"
+
+    def like(value: str, pattern: str) -> str:
+        escaped = re.sub(r"[\\%_]", r"\\\g<0>", pattern)
+        return f"{value} LIKE {bind(escaped.replace('*', '%'))}"
+
+    if step.type != "pageview":
+        return f"(type = {bind(step.type)} AND {like('name', step.pattern)})"
+    pattern = typed_path(step.pattern, site, whole="*" not in step.pattern)
+    tests = [like("path", pattern)]
+    if key := pattern_key(pattern):
+        page_key = "path"  # of low cardinality, so each distinct path of a block is rewritten once
+        for regex, replacement in REWRITES:
+            page_key = f"replaceRegexpOne({page_key}, {bind(regex)}, {bind(replacement)})"
+        tests.append(like(page_key, key))
+    return f"(type = {bind(step.type)} AND ({some(tests)}))"

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from msgspec.structs import replace
 
-from footfall.counters import layout, publisher
+from footfall.counters import layout, publisher, starting
 from footfall.counters.publisher import Publisher, touched_by
 from footfall.install import Install
 from tests.serving import CHROME, eventually
@@ -58,6 +58,27 @@ def test_counts_come_in_the_order_asked_however_a_page_is_spelled(load, get):
     answer = get(page=pages, article=["8", "7", "/中文"])
     assert answer.json() == counts(4, 2, [0, 2, 1, 0, 1], [0, 1, 0])
     assert answer.headers["Access-Control-Allow-Origin"] == "*"
+
+
+def test_a_pages_spellings_share_one_count(install, site, feed, load, loader, get):
+    spellings = ["/it's/a", "/it's/a/", "/it's/a/index.html", "/it's/a/index.php"]
+    starting.save(install, site.id, starting.StartingValues(0, 0, {spellings[0]: 100, spellings[1]: 20}))
+    feed(site, view(spellings[2], time=int(time.time()) - 400 * 86400), view(spellings[3]))
+    loader.publish({})
+    for total, path in enumerate(spellings, 123):
+        load(view(path), view("/it's/a.html"))
+        assert get(page=spellings).json()["pages"] == [total] * 4
+    load(view("/it's/a//"))
+    Publisher(install).publish({})
+    assert ">126<" in get("/badge.svg", page="/it's/a/index.htm").text
+
+
+def test_spellings_keep_their_query_and_route_and_articles_have_none(load, get):
+    load()
+    for path in "/?doc=7#/a/", "/index.php?doc=7#/a", "/?doc=8#/a", "/?doc=7", "/b", "/b/", "/b//":
+        load(view(path, article=path))
+    answer = get(page=["/index.html?doc=7#/a", "/?doc=7", "/b"], article=["/b", "/b/", "/b//"]).json()
+    assert (answer["pages"], answer["articles"]) == ([2, 1, 2], [1, 1, 1])
 
 
 def test_requests_that_share_a_read_each_get_their_own_counts(load, get):
