@@ -81,6 +81,11 @@ RENAMED_SYSTEMS = {
     **dict.fromkeys(("Arch Linux", "Linux Mint", "SUSE", "openSUSE", "Slackware", "Mageia"), "Linux"),
 }
 
+_MAC = re.compile(r"\(Macintosh;[^)]*\)")
+# WeChat's builds for iOS are numbered 0x17… and 0x18….
+_IOS_ONLY = re.compile(
+    r"\b(?:Mobile|CriOS|FxiOS|EdgiOS|OPiOS|GSA)/|iPad|iPhone|MicroMessenger/[\d.]+\(0x1[78]"
+)
 _EDITION = re.compile(r"^Mobile | (?:Mobile|iOS|Android)\b")
 # ua-parser reads the version from a pattern's second group.
 _own_browsers = UserAgentExtractor(
@@ -91,16 +96,20 @@ _own_systems = OSExtractor((pattern, name, None, None, None, None) for name, pat
 _general = Resolver((*load_lazy_builtins()[:2], []))
 
 
-def identify(user_agent: str) -> Browser | None:
-    """None for a robot."""
+def identify(user_agent: str, touch: bool = False) -> Browser | None:
+    """None for a robot. `touch` says that the screen is multi-touch."""
     if len(user_agent) > HEAD + TAIL:
         user_agent = user_agent[:HEAD] + user_agent[-TAIL:]
-    return _known[user_agent]
+    return _known[user_agent, touch and "(Macintosh;" in user_agent]
 
 
-def _read(user_agent: str) -> Browser | None:
+def _read(key: tuple[str, bool]) -> Browser | None:
+    user_agent, touch = key
     # The rules are about ASCII, and the matcher is far slower on other text.
     user_agent = user_agent.encode("ascii", "ignore").decode()
+    # No Mac has a touch screen, and no browser of iOS says Chrome.
+    if _MAC.search(user_agent) and "Chrome/" not in user_agent and (touch or _IOS_ONLY.search(user_agent)):
+        user_agent = _as_ios(user_agent)
     own = _own_browsers.extract(user_agent)
     if is_robot(user_agent, known_browser=own is not None):
         return None
@@ -110,6 +119,13 @@ def _read(user_agent: str) -> Browser | None:
     version = major if major.isdigit() and len(major) <= 4 else ""
     system = _system(user_agent)
     return Browser(RENAMED.get(name, name), version, system, device(user_agent, system))
+
+
+def _as_ios(user_agent: str) -> str:
+    """Undoes the disguise of an iPad, which asks for desktop pages as a Mac. An iPhone seldom does."""
+    model = "iPhone" if "iPhone" in user_agent and "iPad" not in user_agent else "iPad"
+    user_agent = _MAC.sub(f"({model}; CPU OS like Mac OS X)", user_agent, count=1)
+    return user_agent.replace(" Safari/", " Mobile Safari/")
 
 
 def _system(user_agent: str) -> str:

@@ -119,6 +119,31 @@ def test_a_phone_is_no_robot_whatever_its_name(model):
     assert identify(android(model)).device == "phone"
 
 
+@pytest.mark.parametrize(
+    ("tail", "touch", "expected"),
+    [
+        ("Version/17.5 Safari/605.1.15", True, ("Safari", "17", "iOS", "tablet")),
+        ("Version/17.5 Safari/605.1.15", False, ("Safari", "17", "macOS", "desktop")),
+        ("Version/17.5 Mobile/15E148 Safari/604.1", False, ("Safari", "17", "iOS", "tablet")),
+        ("Mobile/15E148 MicroMessenger/8.0.49(0x18003137)", False, ("WeChat", "8", "iOS", "tablet")),
+        ("MicroMessenger/8.0.49(0x18003137) NetType/WIFI", False, ("WeChat", "8", "iOS", "tablet")),
+        ("MicroMessenger/6.8.0(0x16080000) MacWechat/3.8.7", False, ("WeChat", "6", "macOS", "desktop")),
+        ("CriOS/126 Version/11.1.1 Safari/605.1.15", False, ("Chrome", "126", "iOS", "tablet")),
+        ("EdgiOS/126 Version/16.0 Safari/605.1.15", False, ("Edge", "126", "iOS", "tablet")),
+        ("Mobile/15E148 Weibo (iPhone14,2__weibo__14.6.2__iphone)", True, ("Weibo", "14", "iOS", "phone")),
+        ("", True, ("iOS WebView", "", "iOS", "tablet")),
+    ],
+)
+def test_an_ipad_is_told_from_the_mac_that_it_claims_to_be(tail, touch, expected):
+    user_agent = f"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) {WEBKIT} {tail}".strip()
+    assert identify(user_agent, touch) == Browser(*expected)
+
+
+@pytest.mark.parametrize("user_agent", [WINDOWS, IPHONE, android()])
+def test_a_touch_screen_changes_nothing_on_other_systems(user_agent):
+    assert identify(user_agent, touch=True) == identify(user_agent)
+
+
 @given(st.text(st.characters(exclude_categories=())))
 def test_any_model_name_gives_a_robot_or_an_android_browser(model):
     found = identify(android(model))
