@@ -59,21 +59,24 @@ class Lane(NamedTuple):
 
 LIVE = Lane("live", shards=4)
 
-# KEYS: a lane's state, then each entry's stream. ARGV: the most bytes that may wait, the number of hits, the
-# bytes of the past entries, the entries. Past hits may fill half of the buffer. Returns 0 when it is full.
-APPEND = """#!lua
-local limit, waiting = tonumber(ARGV[1]), redis.call('HMGET', KEYS[1], 'bytes', 'past_bytes')
-if tonumber(waiting[1] or 0) >= limit then return 0 end
-if ARGV[3] ~= '0' then
-  if tonumber(waiting[2] or 0) >= limit / 2 then return 0 end
-  redis.call('HINCRBY', KEYS[1], 'past_bytes', ARGV[3])
-end
+# Part of a script. KEYS: a lane's state, then each entry's stream. ARGV: the most bytes that may wait, the
+# number of hits, the bytes of the past entries, the entries.
+ADD_ENTRIES = """
 local bytes = 0
 for i = 2, #KEYS do
   redis.call('XADD', KEYS[i], '*', 'entry', ARGV[i + 2])
   bytes = bytes + #ARGV[i + 2]
 end
 redis.call('HINCRBY', KEYS[1], 'bytes', bytes)
+if ARGV[3] ~= '0' then redis.call('HINCRBY', KEYS[1], 'past_bytes', ARGV[3]) end
+"""
+
+# Past hits may fill half of the buffer. Returns 0 when it is full.
+APPEND = f"""#!lua
+local limit, waiting = tonumber(ARGV[1]), redis.call('HMGET', KEYS[1], 'bytes', 'past_bytes')
+if tonumber(waiting[1] or 0) >= limit then return 0 end
+if ARGV[3] ~= '0' and tonumber(waiting[2] or 0) >= limit / 2 then return 0 end
+{ADD_ENTRIES}
 redis.call('HINCRBY', KEYS[1], 'accepted', ARGV[2])
 return 1
 """

@@ -8,6 +8,7 @@ from redis import TimeoutError as RedisTimeoutError
 from .. import disk
 from ..data_folder import TITLES, ServerName, data_folder, is_embedded
 from ..settings import Settings
+from ..store.client import OUT_OF_MEMORY
 
 
 def explained(error: Exception, settings: Settings) -> str:
@@ -38,7 +39,8 @@ def remedy(error: Exception, settings: Settings) -> str:
 
 
 def is_out_of_memory(error: Exception) -> bool:
-    return "Code: 241." in str(error) or "MEMORY_LIMIT_EXCEEDED" in str(error)
+    """By its text, since that is all that `doctor` has of the loader's latest error."""
+    return f"Code: {OUT_OF_MEMORY}." in str(error) or "MEMORY_LIMIT_EXCEEDED" in str(error)
 
 
 def for_silent_server(server: ServerName, settings: Settings) -> str:

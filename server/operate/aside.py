@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ..buffer import lane
 from ..buffer.batches import Batches
-from ..buffer.lane import LIVE, Entry, Lane, append_call
+from ..buffer.lane import ADD_ENTRIES, LIVE, Entry, Lane, append_call
 from . import lanes
 
 
@@ -53,10 +53,8 @@ def replay(redis: Any) -> tuple[int, int]:
         if (entry := each.read()) is None:
             unreadable += 1
             continue
-        keys, (_, hits, past_bytes, *parts) = append_call(
-            LIVE, entry.hits, dict(entry.refusals), int(time.time()), 0
-        )
-        moved += move([each.key, *keys], [each.stream_id, hits, past_bytes, *parts])
+        keys, arguments = append_call(LIVE, entry.hits, dict(entry.refusals), int(time.time()), 0)
+        moved += move([*keys, each.key], [*arguments, each.stream_id])
     return moved, unreadable
 
 
@@ -69,13 +67,10 @@ def drop(redis: Any, id: str) -> None:
 
 
 # With the first line, a full Redis refuses the script before it starts, not between its writes.
-_MOVE = """#!lua
-if redis.call('XDEL', KEYS[1], ARGV[1]) == 0 then return 0 end
-for i = 3, #KEYS do
-  redis.call('XADD', KEYS[i], '*', 'entry', ARGV[i + 1])
-  redis.call('HINCRBY', KEYS[2], 'bytes', #ARGV[i + 1])
-end
-redis.call('HINCRBY', KEYS[2], 'past_bytes', ARGV[3])
-redis.call('HINCRBYFLOAT', KEYS[2], 'released', 0 - ARGV[2])
+# It takes APPEND's keys and arguments, and after them the entry's stream and id.
+_MOVE = f"""#!lua
+if redis.call('XDEL', table.remove(KEYS), table.remove(ARGV)) == 0 then return 0 end
+{ADD_ENTRIES}
+redis.call('HINCRBYFLOAT', KEYS[1], 'released', 0 - ARGV[2])
 return 1
 """
