@@ -11,7 +11,8 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from ..buffer.connect import connect_async
-from ..enrich.page import canonical_path
+from ..enrich.page import Naming, canonical_path, naming
+from ..enrich.same_page import page_key
 from ..install import Install
 from . import layout
 from .badge import badge
@@ -30,10 +31,12 @@ _HEADERS = {
 }
 
 
-class Counts(msgspec.Struct):
+class Counts(msgspec.Struct, omit_defaults=True):
     site: dict[str, int]
     pages: list[int]
     articles: list[int]
+    keys: list[str] | None = None  # of the pages: equal for the spellings of one
+    naming: Naming | None = None
 
 
 def routes(install: Install) -> list[Route]:
@@ -86,7 +89,8 @@ async def _counts(reader: Reader, query: Query) -> Counts:
     if site is None or not site.public_counters:
         raise HTTPException(404, "No site with this id has turned its public counters on.")
     fields = [layout.PAGEVIEWS, layout.VISITORS]
-    fields += [layout.field("path", canonical_path(page, site.keep_parameters)) for page in pages]
+    paths = [canonical_path(page, site.keep_parameters) for page in pages]
+    fields += [layout.field("path", path) for path in paths]
     fields += [layout.field("article", article) for article in articles]
     pageviews, visitors, *items = await reader.counts(site.id, fields)
     # The reader's own view is still on its way. It is added to this answer only: nothing is stored.
@@ -94,7 +98,12 @@ async def _counts(reader: Reader, query: Query) -> Counts:
     if pages:
         items[0] += viewing
     totals = {"pageviews": pageviews + viewing, "visitors": visitors + new}
-    return Counts(totals, items[: len(pages)], items[len(pages) :])
+    counts = Counts(totals, items[: len(pages)], items[len(pages) :])
+    if query.get("keys") == ["1"]:
+        counts.keys = [page_key(path) for path in paths]
+    if query.get("naming") == ["1"]:
+        counts.naming = naming(site.keep_parameters)
+    return counts
 
 
 def _json(status: int, content: object) -> Response:

@@ -48,6 +48,23 @@ class Page(Struct, frozen=True, gc=False):
     campaign: Campaign | None = None
 
 
+class Naming(Struct, frozen=True):
+    """The rules of this module, as `counter.js` needs them to leave out what does not name a page."""
+
+    parameters: list[str]
+    route_parameters: list[str]
+    route: str  # these three are regular expressions, which JavaScript must be able to read too
+    path_as_query: str
+    session: str
+
+
+def naming(keep: tuple[str, ...]) -> Naming:
+    parameters = sorted(PAGE_PARAMETERS.union(name.lower() for name in keep))
+    return Naming(
+        parameters, sorted(ROUTE_PARAMETERS), _ROUTE.pattern, _PATH_AS_QUERY.pattern, _SESSION.pattern
+    )
+
+
 def parse_page(url: str, keep: tuple[str, ...] = ()) -> Page:
     """`keep` names the site's own page-naming parameters. ValueError unless it is an http(s) URL."""
     return _pages[url, keep]

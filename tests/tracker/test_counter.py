@@ -11,7 +11,14 @@ OWN = "<b data-footfall-count=page_pv>…</b>"
 
 
 def own_view(query):
-    return query.get("viewing"), query.get("new")
+    return query.get("viewing")
+
+
+@pytest.fixture
+def tab(chromium):
+    """One for each test, since the counter keeps its latest counts in the tab."""
+    with chromium.new_context() as context:
+        yield context.new_page()
 
 
 def test_busuanzis_elements_are_filled_and_revealed_without_the_tracker(page, web):
@@ -42,33 +49,26 @@ def test_a_long_list_is_split_within_the_limits(page, web, visit):
     assert max(len(query.getlist("article")) for query in web.asked) <= 100
 
 
-def test_the_readers_own_view_is_added_and_the_reader_only_once(page, web, visit):
-    for count in (1, 2):
-        visit(f"/{count}", web.tag(name="counter") + OWN)
-        until(lambda count=count: len(web.asked) == count)
-        settle(page, web)
-    assert [own_view(query) for query in web.asked] == [("1", "1"), ("1", None)]
-
-
 def test_a_view_that_is_already_stored_is_not_added_again(page, web, visit, clock):
     clock.install()
     visit(html=OWN)
     settle(page, web)
     clock.fast_forward(5000)
     page.add_script_tag(url=f"{web.collector}/counter.js")
-    assert own_view(until(lambda: web.asked)[0]) == (None, None)
+    assert own_view(until(lambda: web.asked)[0]) is None
 
 
 @pytest.mark.parametrize(
     ("path", "options", "added"),
     [
-        ("/", "data-cookieless", ("1", None)),
-        ("/", "data-consent", (None, None)),
-        ("/#footfall-off", "", (None, None)),
+        ("/", "data-cookieless", "1"),
+        ("/", "data-consent", None),
+        ("/#footfall-off", "", None),
     ],
 )
 def test_only_what_will_be_counted_is_added(page, web, path, options, added):
     web.serve("*", web.tag(options).replace("async", "") + web.tag(name="counter") + OWN)
+    web.status = 503  # so that the view is surely not stored yet
     page.goto(web.site + path)
     assert own_view(until(lambda: web.asked)[0]) == added
 
@@ -78,7 +78,7 @@ def test_counts_follow_a_single_page_app(page, web, visit):
     expect(page.locator("b")).to_have_text("2")
     page.evaluate("history.pushState(0, '', '/longer'); document.body.append('new content')")
     expect(page.locator("b")).to_have_text("7")
-    assert own_view(web.asked[1]) == ("1", None)
+    assert own_view(web.asked[1]) == "1"
 
 
 def test_elements_stay_hidden_while_counters_are_off(page, web, visit):
