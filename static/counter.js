@@ -12,7 +12,7 @@
   const COUNTS = `[data-footfall-count],#${BUSUANZI}site_pv,#${BUSUANZI}site_uv,#${BUSUANZI}page_pv`;
   const LIMIT = 100; // pages, and articles, in one request
   // Milliseconds from the collector's answer until a view is in the counts: at least, as a rule, and at most.
-  const [SOONEST, USUAL, LATEST] = [50, 2000, 30000];
+  const [SOONEST, USUAL, LATEST] = [50, 4000, 30000];
   const script = /** @type {HTMLScriptElement} */ (document.currentScript);
   const endpoint = new URL(script.dataset.endpoint || "counts", script.src);
 
@@ -55,7 +55,7 @@
     const [first] = value.split(/[;?]|%3[bf]|%2[36]/i); // as in `id=3?token=a`
     if (isListed) return `${name}=${/=|%3d/i.test(value) ? first : value}`;
     const route = first.replace(/%2f/gi, "/");
-    const isRoute = isWholly(rules.route, route.replace(/%20|\+/g, " "));
+    const isRoute = isWholly(rules.route, route.replace(/%20/g, " "));
     return isRoute && rules.route_parameters.includes(name.toLowerCase())
       ? `${name}=${withoutSession(route, rules)}`
       : "";
@@ -128,7 +128,7 @@
 
   /** Waits until the server has had time to count the reader's views, or the tracker seems to be offline. */
   const untilCounted = async () => {
-    for (let waited = 0; waited < 3 * USUAL && !(stored && Date.now() - stored > USUAL); waited += 100) {
+    for (let waited = 0; waited < 2 * USUAL && !(stored && Date.now() - stored > USUAL); waited += 100) {
       await new Promise((resolve) => setTimeout(resolve, 100));
     }
   };

@@ -136,7 +136,7 @@ def test_before_consent_only_what_names_the_page_is_sent_and_nothing_is_kept(pas
     paths = ["/a", "/index.php", "/文/", "/a;jsessionid=SECRET", "/(S(SECRET))/a", "/a=b"]
     routes = ["", "#SECRET", "#/b", "#!/b?id=2&token=SECRET", "#/code=SECRET&state=1", "#/b#SECRET"]
     pairs = ["id=7", "P=%D6%D0", "doc=a+b", "文章=1", "doc", "news/12.html", "id=3?token=SECRET", "title=a;b"]
-    pairs += ["s=/news/1.html", "r=site%2Fabout", "s=/a/token=SECRET", "s=SECRET", "q=/a+SECRET", "SECRET"]
+    pairs += ["s=/news/1.html", "r=site%2Fabout", "s=/a/token=SECRET", "s=SECRET", "q=/a%20SECRET", "SECRET"]
     pairs += ["token=SECRET", "utm_source=SECRET", "next=/SECRET?id=1"]
     listed = [
         f"{chance.choice(paths)}?{'&'.join(chance.sample(pairs, 3))}{chance.choice(routes)}"
