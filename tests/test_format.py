@@ -88,7 +88,8 @@ def test_its_summaries_also_of_a_day_whose_hits_are_gone(stored):
     assert ask(stored, "2020-01-01", metrics="pageviews,visitors,bounce_rate", by="province")["rows"] == [
         {"province": "CN-HA", "pageviews": 2, "visitors": 2, "bounce_rate": 1}
     ]
-    totals = {"pageviews": 6, "visitors": 2, "visits": 2, "ips": 1, "visit_duration": 25, "event_value": 1.5}
+    # The one address has another hash in the hit that is sent after the upgrade.
+    totals = {"pageviews": 6, "visitors": 2, "visits": 2, "ips": 2, "visit_duration": 25, "event_value": 1.5}
     assert ask(stored, "2099-01-01", metrics=",".join(totals))["totals"] == totals
     assert ask(stored, "2099-01-01", metrics="calls,errors,p50")["totals"] == {
         "calls": 1,

@@ -131,7 +131,7 @@ class Rows:
 
 def browser_of(hit: Hit) -> Browser | None:
     """None for a robot. A call may come from any program."""
-    browser = _UNKNOWN if hit.user_agent is None else identify(hit.user_agent)
+    browser = _UNKNOWN if hit.user_agent is None else identify(hit.user_agent, hit.touch)
     if hit.type == "call":
         return browser or _UNKNOWN
     return None if hit.is_robot else browser

@@ -146,3 +146,11 @@ def test_a_batch_that_is_tried_again_does_not_take_after_its_own_rows(install, s
     with frozen(loader, before="add"):  # the order is stored, and its visit is not
         feed(site, {"type": "event", "user": "ann", "time": T + 7210} | BACK_END)
     assert table("revenue,events,visits", "source") == [("Baidu", 299, 1, 2)]
+
+
+def test_a_mac_with_a_touch_screen_is_an_ipad(beacons, table):
+    safari = (
+        "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 Version/17.5 Safari/605.1.15"
+    )
+    beacons({"visitor": "ipad", "touch": True}, {"visitor": "mac"}, user_agent=safari)
+    assert table("visits", "device,os") == [("desktop", "macOS", 1), ("tablet", "iOS", 1)]
