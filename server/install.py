@@ -1,5 +1,6 @@
-"""One Footfall install: its connections, and its sites."""
+"""One Footfall install: its connections, its sites and its CDN settings."""
 
+import time
 from functools import cached_property
 from ipaddress import ip_network
 from zoneinfo import available_timezones
@@ -9,10 +10,10 @@ from msgspec.structs import replace
 from redis import Redis
 
 from .budget import Budget, budget
-from .buffer import roster
+from .buffer import cdn, roster
 from .buffer.connect import connect as connect_redis
 from .enrich.hosts import canonical_host
-from .settings import Settings
+from .settings import CdnSettings, Settings
 from .sites import Site
 from .store.client import connect as connect_clickhouse
 from .store.erase import erase_site
@@ -42,6 +43,10 @@ class Install:
     @cached_property
     def sites(self) -> Records[Site]:
         return Records(self, "site", Site)
+
+    @cached_property
+    def _cdn(self) -> Records[CdnSettings]:
+        return Records(self, "CDN setting", CdnSettings)
 
     @cached_property
     def retention_days(self) -> int:
@@ -74,7 +79,18 @@ class Install:
             self.redis.unlink(key)
         erase_site(self.clickhouse, self.settings, site_id)
 
+    def cdn(self) -> CdnSettings:
+        return self._cdn.get("") or CdnSettings()
+
+    def save_cdn(self, client_headers: bool, hops: int) -> None:
+        before = self.cdn()
+        if (client_headers, hops) != (before.client_headers, before.hops):
+            self._cdn.put("", CdnSettings(client_headers, hops, int(time.time())))
+        cdn.publish(self.redis, self.cdn())
+
     def publish_sites(self) -> None:
+        """Copy to Redis what collectors need. The sites go last, since no hit is taken without them."""
+        cdn.publish(self.redis, self.cdn())
         roster.publish(self.redis, self.sites.all().values(), self.sites.deleted())
 
     def close(self) -> None:

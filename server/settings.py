@@ -1,4 +1,4 @@
-"""Every setting, declared once with its help text. `FOOTFALL_DATA_DIR` sets `data_dir`, and so on."""
+"""An install's settings, declared once. `FOOTFALL_DATA_DIR` sets `Settings.data_dir`, and so on."""
 
 import os
 from typing import Annotated
@@ -62,3 +62,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         """The variables that give a child process these settings."""
         given = msgspec.structs.asdict(self)
         return {PREFIX + name.upper(): str(value or "") for name, value in given.items()}  # empty is unset
+
+
+Hops = Annotated[int, Meta(ge=0, le=5, description="CDNs in a row that send only X-Forwarded-For.")]
+
+
+class CdnSettings(msgspec.Struct, frozen=True):
+    """How a visitor's address is found behind a CDN. Administrators set these in the dashboard."""
+
+    client_headers: bool = True  # whether headers such as CF-Connecting-IP are believed
+    hops: Hops = 0
+    changed: int = 0  # when; earlier hits say nothing about whether these settings are right

@@ -6,6 +6,8 @@ from ipaddress import ip_network
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 from typing import TYPE_CHECKING
 
+from ..enrich.private import PRIVATE_RANGES
+
 if TYPE_CHECKING:
     from starlette.types import Scope
 
@@ -51,10 +53,8 @@ class Networks:
         return False
 
 
-PRIVATE = Networks(
-    "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0.0/16 172.16.0.0/12 192.168.0.0/16 "  # noqa: SIM905
-    "::/127 fc00::/7 fe80::/10".split()
-)
+PRIVATE = Networks(PRIVATE_RANGES)
+_NOT_PUBLIC = Networks([*PRIVATE_RANGES, "224.0.0.0/3", "ff00::/8"])  # with multicast and reserved ones
 
 
 class Proxies:
@@ -71,21 +71,30 @@ class Proxies:
         address = parse_address(peer)
         return address is not None and address in self._trusted
 
-    def _resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
-        """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
-        address = parse_address(peer) or bytes(4)
-        if not forwarded:
-            return address, False
-        if address not in self._trusted:
-            return address, True
-        for hop in reversed(forwarded.split(",")):
+    def is_outside(self, address: bytes) -> bool:
+        """Whether it could be a visitor's or a CDN's: public, and not a trusted proxy."""
+        return address not in _NOT_PUBLIC and address not in self._trusted
+
+    def chain(self, peer: str, forwarded: str) -> list[bytes]:
+        """The nearest address that is not a trusted proxy, then the outside ones that it says came first."""
+        chain = [parse_address(peer) or bytes(4)]
+        for hop in reversed(forwarded.split(",")) if forwarded else ():
             # Whoever wrote junk is not a proxy of ours, so nothing before it can be believed.
             if (earlier := parse_address(hop)) is None:
                 break
-            address = earlier
-            if address not in self._trusted:
-                break
-        return address, False
+            if chain[0] in self._trusted:
+                chain[0] = earlier
+            elif (
+                earlier in chain
+            ):  # a proxy that knew the visitor has added them again, as nginx's realip does
+                del chain[chain.index(earlier) + 1 :]
+            elif self.is_outside(earlier):
+                chain.append(earlier)
+        return chain
+
+    def _resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
+        """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
+        return self.chain(peer, forwarded)[0], bool(forwarded) and not self.trusts(peer)
 
     def client(self, scope: "Scope") -> tuple[str, bool]:
         address, ignored = self.resolve(peer_of(scope), forwarded_for(scope))

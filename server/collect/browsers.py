@@ -10,6 +10,7 @@ from ..hit import Hit, Reason, Refused
 from . import answers, responses, wire
 from .address import forwarded_for, peer_of
 from .body import read_body
+from .cdn import named_clients
 from .collector import Collector
 
 Beacons = Sequence[wire.Beacon | Refused]
@@ -55,10 +56,11 @@ class _Endpoint:
     ) -> tuple[list[Hit], dict[int, Refused]]:
         """The hits that pass, and the refusals by index."""
         collector, now, forwarded = self._collector, int(time.time()), forwarded_for(scope)
-        address, untrusted = collector.proxies.resolve(peer_of(scope), forwarded)
+        finder = collector.fresh_finder(now) or await collector.finder(now)
+        nearest, visitor, untrusted = finder.find(peer_of(scope), forwarded, named_clients(headers))
         user_agent = headers.get(b"user-agent", b"").decode(errors="replace")
-        sender = wire.Sender(address, user_agent, untrusted, headers.get(b"sec-gpc") == b"1")
-        allowed = collector.throttle.allows(address, (forwarded, user_agent), len(beacons), now)
+        sender = wire.Sender(visitor, user_agent, untrusted, headers.get(b"sec-gpc") == b"1")
+        allowed = collector.throttle.allows(nearest, (forwarded, user_agent), len(beacons), now)
 
         hits: list[Hit] = []
         refusals: dict[int, Refused] = {}

@@ -9,14 +9,16 @@ from redis import RedisError
 
 from .. import disk
 from ..budget import budget
+from ..buffer import cdn
 from ..buffer.connect import connect_async
 from ..buffer.writer import Writer
 from ..hit import Hit, Reason, Refusal, Refused
-from ..settings import Settings
+from ..settings import CdnSettings, Settings
 from .address import Proxies
 from .answers import UNAVAILABLE
+from .cdn import AddressFinder
 from .gate import Gate
-from .gates import Gates
+from .gates import FRESH_SECONDS, Gates
 from .location import open_locator
 from .throttle import Throttle
 
@@ -26,7 +28,10 @@ class Collector:
 
     def __init__(self, settings: Settings) -> None:
         self.redis = connect_async(settings.redis_url)
-        self.proxies = Proxies(settings.trusted_proxies)
+        self._proxies = Proxies(settings.trusted_proxies)
+        self._finder = AddressFinder(self._proxies, CdnSettings())
+        self._finder_checked = 0
+        self._checking = asyncio.Lock()
         self.throttle = Throttle(settings.hits_per_address_minute)
         self.gates = Gates(self.redis, open_locator(settings))
         self.writer = Writer(self.redis, budget(settings), partial(disk.refuses_hits, settings))
@@ -41,6 +46,23 @@ class Collector:
             await asyncio.wait([tending])
             await self.writer.flush_refusals()
             await self.redis.aclose()
+
+    def fresh_finder(self, now: int) -> AddressFinder | None:
+        """The usual case, without the cost of awaiting."""
+        return self._finder if abs(now - self._finder_checked) < FRESH_SECONDS else None
+
+    async def finder(self, now: int) -> AddressFinder:
+        """With the CDN settings in Redis, else the last known. Requests that ask at once share one read."""
+        async with self._checking:
+            if not (self.fresh_finder(now) or self.writer.away):
+                try:
+                    settings = await cdn.read(self.redis)
+                    if settings and settings != self._finder.settings:
+                        self._finder = AddressFinder(self._proxies, settings)
+                    self._finder_checked = now
+                except RedisError as error:
+                    self.writer.lost(error)
+        return self._finder
 
     async def gate(self, site_id: str, now: int) -> Gate:
         failure = Reason.BUFFER_AWAY

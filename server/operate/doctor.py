@@ -223,11 +223,19 @@ def _clocks(install: Install) -> Said:
 
 
 def _proxy(install: Install) -> Said:
-    health = {site.name: reports.health(install, site) for site in install.sites.all().values()}
-    hidden = {name: each["proxy_address"] for name, each in health.items() if each["untrusted_proxy"]}
-    for name, address in hidden.items():
-        advice = "Have the proxy send X-Forwarded-For, and list its address in FOOTFALL_TRUSTED_PROXIES."
-        yield "fault", f"Hits of {name} have a proxy's address (stored as {address}), so no place. {advice}"
+    health = [(site.name, reports.health(install, site)) for site in install.sites.all().values()]
+    hidden = [(name, each) for name, each in health if each["untrusted_proxy"]]
+    for name, each in hidden:
+        if each["proxy_is_cdn"]:
+            trouble = f"a CDN's or a proxy's address (such as {each['proxy_address']}), so the wrong place"
+            advice = (
+                "An administrator can fix that with one click on the site's Tag page. "
+                "Or list its addresses in FOOTFALL_TRUSTED_PROXIES."
+            )
+        else:
+            trouble = f"a proxy's address (stored as {each['proxy_address']}), so no place"
+            advice = "Have the proxy send X-Forwarded-For, and list its address in FOOTFALL_TRUSTED_PROXIES."
+        yield "fault", f"Hits of {name} have {trouble}. {advice}"
     if not hidden:
         yield "ok", "No proxy hides visitors' addresses"
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from ..enrich.private import is_private
 from ..install import Install
 from ..sites import Site
+from .addresses import LatestVisitors
 from .labels import labels
 from .periods import clock
 from .query import Query
@@ -59,15 +61,19 @@ def health(install: Install, site: Site) -> dict[str, Any]:
         SELECT reason, detail, sum(hits) FROM footfall.refusals
         WHERE {mine} AND day >= {bind(today - timedelta(1))}
         GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 20 BY reason"""
-    untrusted = 2 * proxied > recent
+    visitors = LatestVisitors(install, site)
+    local_proxy = address if 2 * proxied > recent and is_private(address) else None
+    cdn_node = None if local_proxy else visitors.cdn_node()
     return {
         "last_hit": datetime.fromtimestamp(last, UTC).isoformat() if recent else None,
         "refusals": [
             {"reason": reason, "detail": detail, "hits": hits}
             for reason, detail, hits in fetch(install, Query(sql, bind))
         ],
-        "untrusted_proxy": untrusted,
-        "proxy_address": address if untrusted else None,
+        "untrusted_proxy": bool(local_proxy or cdn_node),
+        "proxy_address": local_proxy or cdn_node,
+        "proxy_is_cdn": bool(cdn_node),
+        "ipv6_without_province": visitors.ipv6_without_province(),
     }
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..counters.sheet import MAX_BYTES
-from . import keys, openapi, orders, people, questions, signin, sites
+from . import cdn, keys, openapi, orders, people, questions, signin, sites
 from .access import Access
 from .endpoint import Call, Endpoint
 from .vocabulary import FUNNEL, LANGUAGE, REPORT, VISITS, FunnelReport, Health, Realtime, Report, VisitLog
@@ -47,4 +47,6 @@ ENDPOINTS = (
     Endpoint("POST", "/users", Access.ADMIN, people.add_user, "passwords", status=201),
     Endpoint("PATCH", "/users/{user}", Access.ADMIN, people.change_user, "passwords"),
     Endpoint("DELETE", "/users/{user}", Access.ADMIN, people.remove_user),
+    Endpoint("GET", "/cdn", Access.ADMIN, cdn.show_cdn),
+    Endpoint("PATCH", "/cdn", Access.ADMIN, cdn.change_cdn),
 )

@@ -141,3 +141,7 @@ class Health(Struct):
     refusals: Annotated[list[RefusedHits], Meta(description="Today's and yesterday's.")]
     untrusted_proxy: bool
     proxy_address: str | None
+    proxy_is_cdn: Annotated[bool, Meta(description="Whether the proxy's address is public, as a CDN's is.")]
+    ipv6_without_province: Annotated[
+        float | None, Meta(description="The share of the latest visitors whom this affects, if it is large.")
+    ]

@@ -30,6 +30,8 @@ export type Health = {
   refusals: { reason: string; detail: string; hits: number }[];
   untrusted_proxy: boolean;
   proxy_address: string | null;
+  proxy_is_cdn: boolean;
+  ipv6_without_province: number | null;
 };
 
 type Entry = { name: string; label: { zh: string; en: string }; definition: string };

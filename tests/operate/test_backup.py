@@ -17,6 +17,7 @@ from msgspec.structs import replace
 
 from footfall.accounts import tokens, users
 from footfall.app import prepare
+from footfall.buffer import cdn
 from footfall.buffer.batches import PAUSE
 from footfall.buffer.lane import LIVE
 from footfall.buffer.status import status
@@ -49,6 +50,7 @@ def shop(server, source, admit):
     """A site with a little of everything, among it a day that only the summaries remember."""
     site = source.save_site(Site(name="Shop", hosts=("example.com",), public_counters=True))
     users.add(source, "ada", "a long enough password", admin=True)
+    source.save_cdn(False, 2)
     starting.save(source, site.id, starting.StartingValues(1000, 100, {"/": 7}))
     old = [views("/old", visitor=f"v{n}", time=time.time() - (90 if n < 3 else 2) * DAY)[0] for n in range(5)]
     past.store(source, site.id, admit(site, *old))
@@ -272,3 +274,9 @@ def test_a_failed_backup_leaves_the_earlier_file(empty, tmp_path):
 def test_a_backup_with_other_settings_does_not_shorten_the_retention(empty, tmp_path):
     footfall(replace(empty.settings, retention_days=1), "backup", tmp_path / "b")
     assert empty.retention_days == 30
+
+
+def test_the_cdn_settings_are_restored_and_reach_collectors(empty, saved):
+    restore_bytes(empty, saved)
+    assert (empty.cdn().client_headers, empty.cdn().hops) == (False, 2)
+    assert json.loads(empty.redis.get(cdn.KEY))["hops"] == 2

@@ -42,6 +42,7 @@ def test_a_visitor_who_stays_through_midnight_is_one_live_visitor(
 
 def test_health_tells_of_the_last_hit_and_of_dropped_ones(install, site, feed, at):
     quiet = {"last_hit": None, "refusals": [], "untrusted_proxy": False, "proxy_address": None}
+    quiet |= {"proxy_is_cdn": False, "ipv6_without_province": None}
     assert health(install, site) == quiet
     feed(site, {"time": at("10:00")}, {"user_agent": "Googlebot/2.1 (+http://www.google.com/bot.html)"})
     assert health(install, site) == quiet | {
@@ -59,6 +60,40 @@ def test_health_names_a_proxy_until_most_hits_come_past_it(install, site, feed):
     assert health(install, site)["proxy_address"] == "10.0.0.0"
     feed(site, *[{}] * 60)
     assert not health(install, site)["untrusted_proxy"]
+
+
+def add_visitors(install, site, count, ip, *, hidden=False, country="CN", province="", visits=1):
+    """Their visits begin a minute from now, after any change that a test made to the CDN settings."""
+    install.clickhouse.command(
+        "INSERT INTO footfall.hits"
+        " (site, time, type, action, visitor, ip, untrusted_proxy, country, province)"
+        " SELECT %s, now() + 60, 'pageview', 1, cityHash64(%s, intDiv(number, %s)), %s, %s, %s, %s"
+        " FROM numbers(%s)",
+        [site.id, ip, visits, ip, hidden, country, province, count * visits],
+    )
+
+
+@pytest.mark.parametrize(
+    ("hidden", "visits", "others", "node"),
+    [(5, 1, 4, "162.158.0.0"), (4, 1, 0, None), (2, 200, 3, None), (20, 1, 20, None)],
+)
+def test_health_names_a_cdn_only_if_it_hides_most_visitors_and_more_than_a_few(
+    install, site, hidden, visits, others, node
+):
+    add_visitors(install, site, hidden, "162.158.0.0", hidden=True, visits=visits)
+    add_visitors(install, site, others, "202.102.224.0")
+    found = health(install, site)
+    assert found["proxy_address"] == node
+    assert found["proxy_is_cdn"] == found["untrusted_proxy"] == bool(node)
+
+
+@pytest.mark.parametrize(("unplaced", "others", "share"), [(5, 5, 0.2), (4, 0, None), (5, 50, None)])
+def test_health_tells_when_ipv6_leaves_many_without_a_province(install, site, unplaced, others, share):
+    add_visitors(install, site, unplaced, "240e:3b3::")
+    add_visitors(install, site, others, "202.102.224.0")
+    add_visitors(install, site, 5, "2001:4860::", country="US")
+    add_visitors(install, site, 10, "240e:1::", province="CN-GD")
+    assert health(install, site)["ipv6_without_province"] == share
 
 
 def test_sparklines_end_on_each_sites_own_today(install, site, feed, at):

@@ -30,7 +30,10 @@ MANAGE = {
 LIST = {"GET /sites"}
 PERSONAL = LIST | {"GET /tokens", "POST /tokens", "DELETE /tokens/{token}", "PUT /account/password"}
 OWN = PERSONAL | READ | MANAGE | {"DELETE /sites/{site}"}
-ADMINISTER = {"POST /sites", "GET /users", "POST /users", "PATCH /users/{user}", "DELETE /users/{user}"}
+ADMINISTER = {
+    *("POST /sites", "GET /cdn", "PATCH /cdn"),
+    *("GET /users", "POST /users", "PATCH /users/{user}", "DELETE /users/{user}"),
+}
 EVERY_SCOPE = ("read", "write", "manage")
 
 # Each caller, made from the clients, the install, this site and another, and what it reaches on this site.

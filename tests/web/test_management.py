@@ -118,3 +118,13 @@ def test_a_share_link_can_be_copied_again_and_revoked(clients, install, site, ot
     assert owner.delete(f"{path}/{foreign.id}").status_code == 404
     assert owner.delete(f"{path}/{made['id']}").status_code == 204
     assert guest.get("/share").status_code == 401
+
+
+def test_cdn_settings_are_changed_one_by_one_and_bad_ones_refused(clients):
+    admin = clients.user(admin=True)
+    assert admin.patch("/cdn", json={"hops": 1}).json() == {"client_headers": True, "hops": 1}
+    assert admin.patch("/cdn", json={"client_headers": False}).json() == {"client_headers": False, "hops": 1}
+    for bad in ({"hops": -1}, {"hops": 6}, {"changed": 0}):
+        assert admin.patch("/cdn", json=bad).status_code == 400
+    admin.patch("/cdn", json={"client_headers": True, "hops": 0})
+    assert admin.get("/cdn").json() == {"client_headers": True, "hops": 0}

@@ -110,6 +110,25 @@ export const ProxyAdvice = ({ health }) =>
     <${Snippet} text="FOOTFALL_TRUSTED_PROXIES=127.0.0.0/8,::1,${network(health.proxy_address ?? "")}" />
   </div>`;
 
+/** @param {{share: number}} props */
+export function Ipv6Advice({ share }) {
+  const percent = Math.round(100 * share);
+  return html`<div class="notice stack">
+    <p>
+      <strong>${t(`${percent}% of recent visitors have no province. `, `最近有 ${percent}% 的访客无法识别省份。`)}</strong>
+      ${t(
+        "They come over IPv6, from addresses whose province is not in the location data. Get ip2region's IPv6 .xdb file or ZX's ipv6wry.db, check that its licence allows your use, and add it on the server:",
+        "他们通过 IPv6 访问，而 IP 库中没有这些地址的省份。可下载 ip2region 的 IPv6 .xdb 文件或 ZX 的 ipv6wry.db，确认其许可协议允许你的用途后，在服务器上添加：",
+      )}
+    </p>
+    <${Snippet} text="footfall geo add FILE" />
+    <p>${t(
+      "Or serve Footfall over IPv4 only: remove its domain's AAAA record, and turn IPv6 off for that domain at your CDN. Your site itself can keep IPv6.",
+      "也可以让 Footfall 只通过 IPv4 提供服务：删除其域名的 AAAA 记录，并在 CDN 中关闭该域名的 IPv6。网站本身仍可使用 IPv6。",
+    )}</p>
+  </div>`;
+}
+
 /** @param {{health: Health, site: import("../types.js").OwnedSite, changed: () => void}} props */
 export function Refusals({ health, site, changed }) {
   /** @param {string} host */

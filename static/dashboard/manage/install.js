@@ -8,13 +8,19 @@ import { at } from "../router.js";
 import { Section } from "../ui/section.js";
 import { Snippet } from "../ui/snippet.js";
 import { Loaded } from "../ui/states.js";
-import { ProxyAdvice, Refusals } from "./health.js";
+import { CdnAdvice, CdnSettings } from "./cdn.js";
+import { Ipv6Advice, ProxyAdvice, Refusals } from "./health.js";
 
 /** @typedef {import("../types.js").Health} Health */
 
 /** @param {{site: import("../types.js").OwnedSite, changed: () => void}} props */
 export function Install({ site, changed }) {
   const answer = useAnswer(`sites/${site.id}/health`, 2);
+  const cdn = useAnswer(useAnswer("session").data?.user?.admin ? "cdn" : null);
+  function cdnChanged() {
+    cdn.reload();
+    answer.reload();
+  }
   /** @param {Health} health */
   function status(health) {
     const last = health.last_hit && clock(site.timezone, new Date(health.last_hit));
@@ -30,7 +36,12 @@ export function Install({ site, changed }) {
               )}</p>`
         }
       </div>
-      ${health.untrusted_proxy && html`<${ProxyAdvice} health=${health} />`}
+      ${
+        health.proxy_is_cdn
+          ? html`<${CdnAdvice} node=${health.proxy_address} cdn=${cdn.data} changed=${cdnChanged} />`
+          : health.untrusted_proxy && html`<${ProxyAdvice} health=${health} />`
+      }
+      ${health.ipv6_without_province && html`<${Ipv6Advice} share=${health.ipv6_without_province} />`}
     </div>`;
   }
   return html`<${Section}
@@ -51,5 +62,6 @@ export function Install({ site, changed }) {
       >
         <${Refusals} health=${answer.data} site=${site} changed=${changed} />
       <//>`
-    }`;
+    }
+    ${cdn.data && html`<${CdnSettings} cdn=${cdn.data} changed=${cdnChanged} />`}`;
 }
