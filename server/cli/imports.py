@@ -60,7 +60,8 @@ def import_logs(names: tuple[str, ...], site_id: str, host: str) -> None:
         site = install.site(site_id)
         if host and (host := canonical_host(host)) not in HostSet(site.hosts):
             raise click.ClickException(f"{host} is not one of the site's hosts: {', '.join(site.hosts)}.")
-        views = Views(site, install.settings, partial(day_keys.for_imports, install.redis, site.id), host)
+        key_of_day = partial(day_keys.for_imports, install.redis, site.id)
+        views = Views(site, install.settings, install.cdn(), key_of_day, host)
         _allow_open_files(len(names))
         bar = stack.enter_context(
             click.progressbar(itertools.count(), _size(names), "Importing", file=sys.stderr)

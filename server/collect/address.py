@@ -1,7 +1,6 @@
 """The client's address: found behind trusted proxies, and masked."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from ipaddress import ip_network
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 from typing import TYPE_CHECKING
@@ -65,7 +64,6 @@ class Proxies:
             self._trusted = Networks(ranges.replace(",", " ").split())
         except ValueError as error:
             raise ValueError(f"FOOTFALL_TRUSTED_PROXIES: {error}") from None
-        self.resolve = lru_cache(4096)(self._resolve)  # a visit asks for the same several times
 
     def trusts(self, peer: str) -> bool:
         address = parse_address(peer)
@@ -84,21 +82,15 @@ class Proxies:
                 break
             if chain[0] in self._trusted:
                 chain[0] = earlier
-            elif (
-                earlier in chain
-            ):  # a proxy that knew the visitor has added them again, as nginx's realip does
+            elif earlier in chain:  # a proxy that knew the visitor, as nginx's realip does, added them again
                 del chain[chain.index(earlier) + 1 :]
             elif self.is_outside(earlier):
                 chain.append(earlier)
         return chain
 
-    def _resolve(self, peer: str, forwarded: str) -> tuple[bytes, bool]:
-        """The nearest address that is not a trusted proxy, and whether the header had to be ignored."""
-        return self.chain(peer, forwarded)[0], bool(forwarded) and not self.trusts(peer)
-
-    def client(self, scope: "Scope") -> tuple[str, bool]:
-        address, ignored = self.resolve(peer_of(scope), forwarded_for(scope))
-        return spell(address), ignored
+    def client(self, scope: "Scope") -> str:
+        """The nearest address that is not a trusted proxy."""
+        return spell(self.chain(peer_of(scope), forwarded_for(scope))[0])
 
 
 def peer_of(scope: "Scope") -> str:

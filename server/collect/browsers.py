@@ -41,9 +41,8 @@ class _Endpoint:
         elif method == "GET":
             beacons = [wire.from_query(scope["query_string"])]
         else:  # a HEAD is a link checker's, and no hit
-            return await (responses.PREFLIGHT if method == "OPTIONS" else responses.STORED_GIF)(
-                scope, receive, send
-            )
+            response = responses.PREFLIGHT if method == "OPTIONS" else responses.STORED_GIF
+            return await response(scope, receive, send)
 
         hits, refusals = await self._admit(scope, headers, beacons)
         if hits and (failure := await self._collector.writer.write(hits)):

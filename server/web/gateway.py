@@ -82,7 +82,7 @@ class Gateway:
             )
         caller = await self._in_thread("records", partial(admit, self._install, request, endpoint.access))
         body = await _read(request, endpoint.max_body_bytes) if endpoint.body else b""
-        call = Call(self._install, request, caller, self._proxies.client(request.scope)[0], base_url)
+        call = Call(self._install, request, caller, self._proxies.client(request.scope), base_url)
         lane = "shared" if caller.share else endpoint.lane
         return await self._in_thread(lane, partial(_handle, endpoint, call, body))
 

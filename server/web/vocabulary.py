@@ -69,6 +69,8 @@ COUNTS = {
     "article": _parameter("An article's id.", type="array", items={"type": "string"}, maxItems=MAX_ITEMS),
     "viewing": _parameter("1 adds the reader's own view to the first page and the site.", enum=["0", "1"]),
     "new": _parameter("1 adds the reader to the site's visitors.", enum=["0", "1"]),
+    "keys": _parameter("1 adds a key for each page, equal for its spellings.", enum=["0", "1"]),
+    "naming": _parameter("1 adds the site's rules for what names a page.", enum=["0", "1"]),
 }
 
 

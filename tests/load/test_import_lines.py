@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from footfall.load.logs import line as lines
 from footfall.load.logs.file import LONGEST_LINE, LogFile, NotALog
 from footfall.load.logs.views import Views
-from footfall.settings import Settings
+from footfall.settings import CdnSettings, Settings
 from footfall.sites import Site
 from tests.serving import CHROME
 
@@ -25,7 +25,7 @@ def line(target="/", method="GET", status=200, ip="203.0.113.7", stamp=STAMP, ta
 
 
 def read(*contents, host=""):
-    views = Views(SITE, Settings(), lambda _: b"key", host)
+    views = Views(SITE, Settings(), CdnSettings(), lambda _: b"key", host)
     hits = list(views.of([LogFile("access.log", io.BytesIO(content)) for content in contents]))
     return hits, +views.skipped
 
@@ -164,7 +164,7 @@ def test_files_are_merged_by_time():
 def test_a_file_that_is_no_access_log_is_named_with_the_cause_before_any_hit(content, cause):
     files = [LogFile("good.log", io.BytesIO(CLEAN)), LogFile("other", io.BytesIO(content))]
     with pytest.raises(NotALog, match=f"^other is not an access log.*{cause}"):
-        next(Views(SITE, Settings(), lambda _: b"key").of(files))
+        next(Views(SITE, Settings(), CdnSettings(), lambda _: b"key").of(files))
 
 
 def test_an_empty_file_is_no_error():

@@ -12,11 +12,12 @@ from operator import attrgetter
 
 from ...collect.address import Proxies, parse_address
 from ...collect.backends import CLOCK_SLACK_SECONDS, EARLIEST
+from ...collect.cdn import AddressFinder
 from ...collect.gate import Gate
 from ...collect.location import open_locator
 from ...collect.wire import Beacon, Sender
 from ...hit import Hit, Reason, Refused
-from ...settings import Settings
+from ...settings import CdnSettings, Settings
 from ...sites import Site
 from .file import LogFile
 from .line import Line, header, seconds, web_address
@@ -47,13 +48,18 @@ class Skip(StrEnum):
 
 class Views:
     def __init__(
-        self, site: Site, settings: Settings, key_of_day: Callable[[int], bytes], host: str = ""
+        self,
+        site: Site,
+        settings: Settings,
+        cdn: CdnSettings,
+        key_of_day: Callable[[int], bytes],
+        host: str = "",
     ) -> None:
         """`host` is for the lines that name none. It is the site's first unless given."""
         self.skipped = Counter[str]()
         self.behind_proxy = Counter[bool]()  # page requests, by whether their address is probably a proxy's
         self._gate = Gate(site, open_locator(settings), cache(key_of_day))
-        self._proxies = Proxies(settings.trusted_proxies)
+        self._finder = AddressFinder(Proxies(settings.trusted_proxies), cdn)
         self._origin = f"https://{host}" if host else self._gate.home.rstrip("/")
         self._receipt_days = (RECEIPTS_END - date(1970, 1, 1)).days - int(time.time()) // 86400
 
@@ -105,7 +111,7 @@ class Views:
         sender = Sender(address, line.user_agent and header(line.user_agent))
         # Another format may have any field here.
         if (hops := line.forwarded_for) and hops != "-" and parse_address(hops.rpartition(",")[2]):
-            sender.address, sender.untrusted_proxy = self._proxies.resolve(client, hops)
+            _, sender.address, sender.untrusted_proxy = self._finder.find(client, hops)
         url = web_address(origin + target if target.startswith("/") else target)
         referrer = web_address(line.referrer) if line.referrer and line.referrer != "-" else None
         beacon = Beacon("", url, referrer=referrer)

@@ -94,8 +94,8 @@ function Trouble({ view }) {
     ${
       health.last_hit
         ? t(
-            "Places are unknown: hits come from a local address, or a proxy hides the real ones.",
-            "无法判断地域：数据来自本机或内网，或代理隐藏了访客的真实 IP。",
+            "Places are unknown or wrong: hits come from a local address, or a proxy hides the real ones.",
+            "地域未知或不准确：数据来自本机或内网，或代理隐藏了访客的真实 IP。",
           )
         : t("No hits are arriving.", "尚未收到数据。")
     }
