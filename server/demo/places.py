@@ -19,13 +19,14 @@ _DIVISIONS = {
 # fmt: on
 _ABROAD = {"US": 18, "SG": 8, "JP": 7, "CA": 4, "MY": 4, "AU": 3, "GB": 3, "DE": 3, "KR": 2, "FR": 1}
 _HOME_CARRIERS = ("电信", "联通", "移动", "教育网", "广电")
+_DATA_CENTRES = {"cloud in China": 10, "cloud abroad": 12}  # readers on a VPN
 _SAMPLES = 120_000
 
 
 class Addresses:
     def __init__(self) -> None:
         self._networks = _networks()
-        weights = {f"CN-{code}": weight for code, weight in _DIVISIONS.items()} | _ABROAD
+        weights = {f"CN-{code}": weight for code, weight in _DIVISIONS.items()} | _ABROAD | _DATA_CENTRES
         self._regions = Weighted({region: n for region, n in weights.items() if region in self._networks})
 
     def pick(self, random: Random) -> tuple[str, bool]:
@@ -36,12 +37,14 @@ class Addresses:
 
 @cache
 def _networks() -> dict[str, list[str]]:
-    """Random /24s by division or country. A city thereby weighs as much as its share of the addresses."""
+    """Random /24s by division, country or cloud. A city thereby weighs as much as its share of addresses."""
     random, locate, found = Random(0), Locator().locate, defaultdict(list)
     for _ in range(_SAMPLES):
         bits = random.randrange(1 << 16, 224 << 16)
         network = f"{bits >> 16}.{bits >> 8 & 255}.{bits & 255}"
         place = locate(f"{network}.1")
-        if place.country != "CN" or place.isp in _HOME_CARRIERS:
+        if place.network == "data_center":
+            found["cloud in China" if place.country == "CN" else "cloud abroad"].append(network)
+        elif place.network == "consumer" and (place.country != "CN" or place.isp in _HOME_CARRIERS):
             found[place.province if place.country in china.COUNTRY_CODES else place.country].append(network)
     return dict(found)

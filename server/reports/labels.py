@@ -23,6 +23,8 @@ _WORDS = {
     },
     "device": {"desktop": ("电脑", "Desktop"), "phone": ("手机", "Phone"), "tablet": ("平板", "Tablet")}
     | _UNKNOWN,
+    "network": {"data_center": ("数据中心", "Data centre"), "consumer": ("宽带或手机", "Broadband or mobile")}
+    | _UNKNOWN,
     "visitor_type": {"new": ("新访客", "New"), "returning": ("老访客", "Returning")},
     "depth": {"1": ("1 页", "1 page")},
     "duration": {
@@ -43,7 +45,7 @@ _UNITS = {
 }
 
 # The dimensions whose labels a search has to look through.
-LABELLED = {*_PLACES, *_PRODUCTS, *_UNITS, "channel", "device", "visitor_type"}
+LABELLED = {*_PLACES, *_PRODUCTS, *_UNITS, "channel", "device", "network", "visitor_type"}
 
 
 def label(dimension: str, value: str, language: Language) -> str:

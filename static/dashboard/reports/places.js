@@ -95,6 +95,7 @@ export function Places({ view, title, metrics }) {
     { by: "city", label: t("Cities", "城市") },
     { by: "country", label: t("Country/Region", "国家/地区"), opens: "province" },
     { by: "isp", label: t("Carriers", "运营商") },
+    { by: "network", label: t("Network types", "网络类型") },
   ];
   return html`<${List}
     wide
