@@ -1,21 +1,55 @@
 """From an address to a place, through any database in the GeoIP2 City layout."""
 
+from pathlib import Path
 from typing import Any
 
 import maxminddb
 
 from ..geo import DATABASE, china
-from ..hit import Place
+from ..geo.networks import network_type
+from ..geo.overlays import Overlays, folder_of
+from ..hit import Network, Place
 from ..settings import Settings
 
 _NOWHERE = Place()
+# GeoIP2's `user_type`. The bundled database has two of its values.
+_NETWORKS: dict[str, Network] = {
+    **dict.fromkeys(("hosting", "content_delivery_network", "consumer_privacy_network"), "data_center"),
+    **dict.fromkeys(("residential", "cellular", "dialup", "business", "government", "military"), "consumer"),
+    **dict.fromkeys(("college", "school", "library", "cafe", "traveler"), "consumer"),
+}
 
 
 class Locator:
-    """Reads the bundled database, or the operator's own. The file is mapped, so workers share its pages."""
+    """The bundled database or the operator's own, under the files in the folder `overlays`."""
 
-    def __init__(self, database: str = "") -> None:
-        path = database or DATABASE
+    def __init__(self, database: str = "", overlays: Path | None = None) -> None:
+        self._bundled = _Database(DATABASE)
+        self._own = _Database(database) if database else None
+        self._overlays = Overlays(overlays) if overlays else None
+
+    def locate(self, address: str) -> Place:
+        """The place of a valid IPv4 or IPv6 address. Whatever is unknown is left empty."""
+        place = self._bundled.locate(address)
+        if self._own:
+            place = _with_network(self._own.locate(address), place)
+        return self._overlays.over(place, address) if self._overlays else place
+
+
+def _with_network(own: Place, bundled: Place) -> Place:
+    """Most City databases name no network, and only the Enterprise layout gives its type."""
+    if not own.country:
+        return own
+    isp = own.isp or bundled.isp
+    return Place(
+        own.country, own.province, own.city, isp, own.network or bundled.network or network_type(isp)
+    )
+
+
+class _Database:
+    """An .mmdb file. It is mapped, so workers share its pages."""
+
+    def __init__(self, path: str | Path) -> None:
         try:
             reader = maxminddb.open_database(path)
         except OSError as error:
@@ -31,7 +65,6 @@ class Locator:
         self._ipv4_only = metadata.ip_version == 4
 
     def locate(self, address: str) -> Place:
-        """The place of a valid IPv4 or IPv6 address. Whatever is unknown is left empty."""
         if self._ipv4_only and ":" in address:
             return _NOWHERE
         record: Any = self._get(address)
@@ -46,13 +79,14 @@ class Locator:
         in_china = country in china.COUNTRY_CODES
         if "city" in record and (names := record["city"].get("names")):
             city = china.city(names["zh-CN"]) if in_china and "zh-CN" in names else names.get("en", "")
-        isp = record["traits"].get("isp", "") if "traits" in record else ""
+        traits = record.get("traits", {})
+        isp, network = traits.get("isp", ""), _NETWORKS.get(traits.get("user_type"), "")
 
         if not in_china:
-            return Place(country, f"{country}-{code}" if code else region, city, isp)
+            return Place(country, f"{country}-{code}" if code else region, city, isp, network)
         code = china.division(region) if country == "CN" else country
-        return Place(country, code and f"CN-{code}", city, china.carrier(isp))
+        return Place(country, code and f"CN-{code}", city, china.carrier(isp), network)
 
 
 def open_locator(settings: Settings) -> Locator:
-    return Locator(settings.geo_database)
+    return Locator(settings.geo_database, folder_of(settings))

@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from ..hit import Network, Place
+
 # ISO 3166-2:CN code: the number that it replaced in 2017, and the everyday names.
 DIVISIONS = {
     "BJ": ("11", "北京", "Beijing"),
@@ -63,6 +65,13 @@ _PEOPLES = (
     "朝鲜|土家|苗|侗|布依|藏|羌|彝|白|傣|景颇|傈僳|壮|哈尼|回|蒙古|黎|哈萨克|柯尔克孜"  # of autonomous areas
 )
 _CITY = re.compile(rf"(.{{2,}}?)(?:市|地区|林区|盟|特别行政区|(?:(?:{_PEOPLES})族?)*自治[州县])")
+
+
+def place(code: str, city: str = "", isp: str = "", network: Network = "") -> Place:
+    """A place in the division with this code, or somewhere on the mainland if the code is empty."""
+    if code in MUNICIPALITIES:
+        city = DIVISIONS[code][1]  # sources give the city again, a district, or nothing
+    return Place(code if code in OWN_COUNTRY_CODE else "CN", code and f"CN-{code}", city, isp, network)
 
 
 @cache

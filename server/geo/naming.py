@@ -39,6 +39,8 @@ _CARRIERS = {
     "谷歌": "Google", "微软": "Microsoft", "亚马逊": "Amazon", "苹果": "Apple", "脸书": "Facebook",
     "雅虎": "Yahoo", "阿卡迈": "Akamai", "澳大利亚电信": "Telstra", "美国电话电报": "AT&T",
     "威瑞森": "Verizon", "日本电信电话": "NTT", "沃达丰": "Vodafone", "软银": "SoftBank",
+    "华为云": "Huawei Cloud", "火山引擎": "Volcano Engine", "京东云": "JD Cloud", "金山云": "Kingsoft Cloud",
+    "新加坡电信": "Singtel", "韩国电信": "KT",
 }  # fmt: skip
 # ISO gave these countries' codes to other regions, and CLDR names the former ones.
 _RENUMBERED = ("IR", "MA")

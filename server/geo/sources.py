@@ -1,8 +1,9 @@
-"""Reads the two sources of address ranges: ip2region for China, and DB-IP for the rest."""
+"""Reads the sources of address ranges: ip2region for China, DB-IP for the rest, and who routes them."""
 
+import csv
 import lzma
 from collections.abc import Iterator
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,18 +11,8 @@ import maxminddb
 
 from ..hit import Place
 from . import china
+from .ip2region import read_place
 from .regions import Regions
-
-# The carriers' own allocations, for the IPv6 files that give a kind of line in place of the carrier.
-_IPV6_CARRIERS = {
-    ip_network("240e::/18"): "电信",
-    ip_network("2408:8000::/20"): "联通",
-    ip_network("2409:8000::/20"): "移动",
-    ip_network("2001:250::/32"): "教育网",
-    ip_network("2001:da8::/32"): "教育网",
-}
-_HEAD_OFFICES = ("北京", "广州")
-_WIDEST_IN_ONE_CITY = 2**96  # an IPv6 /32
 
 
 class Range(NamedTuple):
@@ -29,6 +20,14 @@ class Range(NamedTuple):
     first: int
     last: int
     place: Place
+
+
+class Route(NamedTuple):
+    version: int
+    first: int
+    last: int
+    number: int  # of the autonomous system
+    owner: str
 
 
 def read_ip2region(path: Path) -> Iterator[Range]:
@@ -44,36 +43,36 @@ def read_ip2region(path: Path) -> Iterator[Range]:
 
 
 def _row(line: str, where: str) -> Iterator[Range]:
-    fields = ["" if field == "0" else field for field in map(str.strip, line.split("|"))]
+    fields = line.split("|")
     if len(fields) not in (6, 7):
         raise ValueError(f"{where}: expected first|last|country|province|city|carrier")
-    country, province, city, carrier = fields[2:6]
-    if not country.startswith("中国"):
-        return
+    if fields[2].strip().startswith("中国"):
+        ends = _ends(fields[0], fields[1], where)
+        yield Range(*ends, read_place(fields[2:], *ends))
+
+
+def _ends(start: str, end: str, where: str) -> tuple[int, int, int]:
+    """The IP version, and both addresses as numbers."""
     try:
-        first, last = ip_address(fields[0]), ip_address(fields[1])
+        first, last = ip_address(start.strip()), ip_address(end.strip())
     except ValueError as error:
         raise ValueError(f"{where}: {error}") from error
     if first.version != last.version or int(first) > int(last):
         raise ValueError(f"{where}: {first} to {last} is not a range")
-
-    code = china.division(country.removeprefix("中国")) or china.division(province)
-    city, carrier = china.city(city), china.carrier(carrier)
-    if first.version == 6:
-        carrier = carrier or _ipv6_carrier(first, last)
-        if int(last) - int(first) >= _WIDEST_IN_ONE_CITY:
-            # A carrier's whole block is filed under its head office, and a province's under one city.
-            code = "" if city in _HEAD_OFFICES else code
-            city = city if code in china.MUNICIPALITIES else ""
-    yield Range(first.version, int(first), int(last), _in_china(code, city, carrier))
+    return first.version, int(first), int(last)
 
 
-def _ipv6_carrier(first: IPv4Address | IPv6Address, last: IPv4Address | IPv6Address) -> str:
-    return next((name for block, name in _IPV6_CARRIERS.items() if first in block and last in block), "")
-
-
-def _in_china(code: str, city: str = "", carrier: str = "") -> Place:
-    return Place(code if code in china.OWN_COUNTRY_CODE else "CN", code and f"CN-{code}", city, carrier)
+def read_routes(path: Path) -> Iterator[Route]:
+    """A file of the npm package `@ip-location-db/asn`: `first,last,number,owner`."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as lines:
+            for line, row in enumerate(csv.reader(lines), 1):
+                where = f"{path}, line {line}"
+                if len(row) != 4 or not row[2].isdecimal():
+                    raise ValueError(f"{where}: expected first,last,number,owner")
+                yield Route(*_ends(row[0], row[1], where), int(row[2]), row[3])
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise ValueError(f"{path} is not a file of @ip-location-db/asn: {error}") from error
 
 
 def read_dbip(path: Path, regions: Regions) -> Iterator[Range]:
@@ -87,7 +86,7 @@ def read_dbip(path: Path, regions: Regions) -> Iterator[Range]:
                 if key not in places:
                     # One in four of DB-IP's Chinese provinces is wrong, so only the country is believed.
                     places[key] = (
-                        _in_china(country if country in china.OWN_COUNTRY_CODE else "")
+                        china.place(country if country in china.OWN_COUNTRY_CODE else "")
                         if country in china.COUNTRY_CODES
                         else Place(country, regions.code(country, region) or region)
                     )

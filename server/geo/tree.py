@@ -2,66 +2,27 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 from mmdb_writer import SearchTreeLeaf, SearchTreeNode, TreeChild
 
 from ..hit import Place
 from . import china
-from .sources import Range
+from .steps import Steps
 
 _NOWHERE = Place()
 _BITS = {4: 32, 6: 128}
-_END = 2**128 - 1
-# Outside China, a block with this prefix length gets one region, unless it spans countries.
+# Outside China, a block with this prefix length gets one region and one network, unless it spans countries.
 _REGION_PREFIX = {4: 24, 6: 48}
-
-
-class Steps:
-    """The place of every address: `places[i]` holds from `starts[i]` up to the next start."""
-
-    def __init__(self) -> None:
-        self.starts = [0]
-        self.places = [_NOWHERE]
-
-    def paint(self, first: int, last: int, place: Place) -> None:
-        """Put a range over whatever was there."""
-        starts, places = self.starts, self.places
-        low, high = bisect_left(starts, first), bisect_right(starts, last + 1)
-        after = places[high - 1]
-        steps = [] if low and places[low - 1] == place else [(first, place)]
-        if after != place:
-            steps.append((last + 1, after))
-        starts[low:high] = [start for start, _ in steps]
-        places[low:high] = [value for _, value in steps]
-
-    def at(self, address: int) -> Place:
-        return self.places[bisect_right(self.starts, address) - 1]
-
-    def over(self, under: "Steps") -> "Steps":
-        """These places, and those of `under` in the gaps. Painting amid millions of steps would be slow."""
-        merged = Steps()
-        for start in sorted(self.starts + under.starts):
-            place = self.at(start)
-            merged.paint(start, _END, place if place.country else under.at(start))
-        return merged
-
-
-def _layer(ranges: Iterable[Range]) -> dict[int, Steps]:
-    layer = {version: Steps() for version in _BITS}
-    for version, first, last, place in ranges:
-        layer[version].paint(first, last, place)
-    return layer
+_USER_TYPES = {"data_center": "hosting", "consumer": "residential"}
 
 
 class Tree:
     """Grows the tree. Equal branches are one object, which the writer stores once."""
 
-    def __init__(self, upper: Iterable[Range], lower: Iterable[Range]) -> None:
-        """`upper` covers `lower`. Within either, a later range covers an earlier one."""
-        top, bottom = _layer(upper), _layer(lower)
-        self._steps = {version: top[version].over(bottom[version]) for version in _BITS}
+    def __init__(self, steps: Mapping[int, Steps]) -> None:
+        self._steps = steps  # by IP version
         self._leaves: dict[Place, SearchTreeLeaf | None] = {_NOWHERE: None}
         self._nodes: dict[tuple[TreeChild, TreeChild], SearchTreeNode] = {}
 
@@ -78,10 +39,8 @@ class Tree:
         low, high = bisect_right(steps.starts, first) - 1, bisect_left(steps.starts, first + size)
         if high - low == 1:
             return self._leaf(steps.places[low])
-        if prefix >= _REGION_PREFIX[version]:
-            edges = [first, *steps.starts[low + 1 : high], first + size]
-            if place := _coarsen(steps.places[low:high], edges):
-                return self._leaf(place)
+        if prefix >= _REGION_PREFIX[version] and (place := _coarsen(steps.sizes(first, first + size - 1))):
+            return self._leaf(place)
         left = self._grow(version, first, prefix + 1)
         right = self._grow(version, first + size // 2, prefix + 1)
         if left is right and not isinstance(left, SearchTreeNode):
@@ -94,16 +53,23 @@ class Tree:
         return self._leaves[place]
 
 
-def _coarsen(places: list[Place], edges: list[int]) -> Place | None:
-    """One place for a block: the region that has most of it, else just the country. None: keep the detail."""
-    country = places[0].country
-    if country in china.COUNTRY_CODES or any(place.country != country for place in places):
+def _coarsen(sizes: Counter[Place]) -> Place | None:
+    """One place for a block, with the region and the network that have most of it. None: keep the detail."""
+    country = next(iter(sizes)).country
+    if country in china.COUNTRY_CODES or any(place.country != country for place in sizes):
         return None
-    sizes: Counter[Place] = Counter()
-    for place, start, end in zip(places, edges, edges[1:], strict=False):
-        sizes[place] += end - start
+    regions: Counter[Place] = Counter()
+    networks: Counter[Place] = Counter()
+    for place, size in sizes.items():
+        regions[Place(province=place.province)] += size
+        networks[Place(isp=place.isp, network=place.network)] += size
+    network = _majority(networks)
+    return Place(country, _majority(regions).province, "", network.isp, network.network)
+
+
+def _majority(sizes: Counter[Place]) -> Place:
     [(largest, size)] = sizes.most_common(1)
-    return largest if 2 * size > sizes.total() else Place(country)
+    return largest if 2 * size > sizes.total() else _NOWHERE
 
 
 def _graft(node: TreeChild, path: str, branch: TreeChild) -> SearchTreeNode:
@@ -125,4 +91,6 @@ def _record(place: Place) -> dict[str, Any]:
         record["city"] = {"names": {"zh-CN": place.city}}
     if place.isp:
         record["traits"] = {"isp": place.isp}
+    if place.network:
+        record.setdefault("traits", {})["user_type"] = _USER_TYPES[place.network]
     return record

@@ -13,5 +13,5 @@ def test_geoip2_opens_the_bundled_database_as_a_city_database():
     assert (found.city.name, found.traits.isp) == ("福州", "电信")
 
 
-def test_the_bundled_database_compresses_to_20_mb():
-    assert len(zlib.compress(DATABASE.read_bytes(), 1)) <= 20_000_000
+def test_the_bundled_database_compresses_to_16_mb():
+    assert len(zlib.compress(DATABASE.read_bytes())) <= 16_000_000
