@@ -107,8 +107,8 @@ _OTHER_TYPES: dict[str, Network] = {
     **dict.fromkeys(("SoftLayer", "Equinix", "StackPath", "层峰网络"), "data_center"),
 }
 _LEGAL_FORM = re.compile(
-    r"([ ,]+(inc|llc|l\.l\.c|ltda?|limited|corp|corporation|co|company|gmbh|ag|kg|plc|\(?pty\)?|pte|pvt|sdn|bhd"
-    r"|s\.?a\.?[su]?|s\.?p\.?a|s\.?r\.?l|[bn]\.?v|ab|oyj?|p?jsc|&|and)\.?|\.?,ltd\.?)+$",
+    r"([ ,]+(inc|llc|l\.l\.c|ltda?|limited|corp|corporation|co|company|gmbh|ag|kg|plc|\(?pty\)?|pte|pvt"
+    r"|sdn|bhd|s\.?a\.?[su]?|s\.?p\.?a|s\.?r\.?l|[bn]\.?v|ab|oyj?|p?jsc|&|and)\.?|\.?,ltd\.?)+$",
     re.I,
 )
 

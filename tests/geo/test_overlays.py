@@ -1,3 +1,6 @@
+import time
+
+import httpx
 import pytest
 from click.testing import CliRunner
 
@@ -6,6 +9,7 @@ from footfall.collect.location import Locator, open_locator
 from footfall.hit import Place
 from footfall.settings import Settings
 from tests.geo.files import xdb, zx
+from tests.serving import CHROME, eventually
 
 SUBSCRIBER = "240e:3b3:1234::1"
 ZX = zx([("240e:3b3::", "中国\t广东省\t佛山市", "中国电信公众宽带"), ("240e:3b4::", "亚太地区", "")])
@@ -138,3 +142,19 @@ def test_only_an_added_file_can_be_removed(geo, add, tmp_path):
     (tmp_path / "data/redis.json").touch()
     assert "Added: ipv6wry.db" in geo("remove", "../redis.json").output
     assert (tmp_path / "data/redis.json").exists()
+
+
+def test_a_server_places_hits_by_a_file_that_was_added_while_it_ran(server, tmp_path):
+    hit = {"site": server.add_site(), "url": "https://example.com/"}
+
+    def province():
+        """Of the newest stored hit, after sending one more from a new visitor."""
+        headers = {"user-agent": f"{CHROME} {time.monotonic()}", "x-forwarded-for": SUBSCRIBER}
+        httpx.post(f"{server.url}/hit", json=[hit], headers=headers).raise_for_status()
+        sql = "SELECT country, province FROM hits ORDER BY time DESC LIMIT 1"
+        return server.run("sql", sql, "--format", "TSV").split()
+
+    assert eventually(province) == ["CN"]
+    (tmp_path / "ipv6wry.db").write_bytes(ZX)
+    server.run("geo", "add", str(tmp_path / "ipv6wry.db"))
+    eventually(lambda: province() == ["CN", "CN-GD"])
