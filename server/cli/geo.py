@@ -13,7 +13,10 @@ _ZX_LICENCE = (
 _IP2REGION_LICENCE = (
     "Licence: ip2region's free files are under Apache-2.0 OR MIT. A file that you bought has its own terms."
 )
-_TAKES_EFFECT = "A running server follows within seconds. Stored hits keep their places."
+_TAKES_EFFECT = (
+    "A running server follows within seconds, except for addresses that it has seen lately: "
+    "restart it to cover those too. Stored hits keep their places."
+)
 
 
 @click.group()

@@ -1,4 +1,4 @@
-import time
+import itertools
 
 import httpx
 import pytest
@@ -146,10 +146,11 @@ def test_only_an_added_file_can_be_removed(geo, add, tmp_path):
 
 def test_a_server_places_hits_by_a_file_that_was_added_while_it_ran(server, tmp_path):
     hit = {"site": server.add_site(), "url": "https://example.com/"}
+    numbers = itertools.count(1)
 
     def province():
-        """Of the newest stored hit, after sending one more from a new visitor."""
-        headers = {"user-agent": f"{CHROME} {time.monotonic()}", "x-forwarded-for": SUBSCRIBER}
+        """Of the newest stored hit, after sending one more from a new address."""
+        headers = {"user-agent": CHROME, "x-forwarded-for": f"240e:3b3:1234:{next(numbers)}::1"}
         httpx.post(f"{server.url}/hit", json=[hit], headers=headers).raise_for_status()
         sql = "SELECT country, province FROM hits ORDER BY time DESC LIMIT 1"
         return server.run("sql", sql, "--format", "TSV").split()
