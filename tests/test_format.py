@@ -91,6 +91,10 @@ def test_its_summaries_also_of_a_day_whose_hits_are_gone(stored):
     # The one address has another hash in the hit that is sent after the upgrade.
     totals = {"pageviews": 6, "visitors": 2, "visits": 2, "ips": 2, "visit_duration": 25, "event_value": 1.5}
     assert ask(stored, "2099-01-01", metrics=",".join(totals))["totals"] == totals
+    both = [
+        ask(stored, "2099-01-01", metrics="time_on_page", **each) for each in ({}, {"filter": "title!=?"})
+    ]
+    assert both[0]["totals"] == both[1]["totals"] != {"time_on_page": 0}
     assert ask(stored, "2099-01-01", metrics="calls,errors,p50")["totals"] == {
         "calls": 1,
         "errors": 1,

@@ -14,8 +14,8 @@ _IP2REGION_LICENCE = (
     "Licence: ip2region's free files are under Apache-2.0 OR MIT. A file that you bought has its own terms."
 )
 _TAKES_EFFECT = (
-    "A running server follows within seconds, except for addresses that it has seen lately: "
-    "restart it to cover those too. Stored hits keep their places."
+    "A running server follows within seconds, or ten minutes for addresses that it has just seen. "
+    "Stored hits keep their places."
 )
 
 

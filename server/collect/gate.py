@@ -57,7 +57,7 @@ class Gate:
         value = _checked_value(beacon, sender)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address, place = _whereabouts(self, sender.address)
+        address, place = _whereabouts(self, sender.address, now // 600)
         hit = Hit(
             site.id,
             time,
@@ -120,8 +120,8 @@ class Gate:
 
 
 @lru_cache(1 << 15)
-def _whereabouts(gate: Gate, address: bytes) -> tuple[str, Place]:
-    """The address as it is stored, and its place. A visit asks for the same several times."""
+def _whereabouts(gate: Gate, address: bytes, _period: int) -> tuple[str, Place]:
+    """The address as stored, and its place. A visit asks several times, and the data may change meanwhile."""
     whole = spell(address)
     return whole if gate.site.whole_addresses else spell(mask(address)), gate.locator.locate(whole)
 

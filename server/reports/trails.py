@@ -15,7 +15,19 @@ from .sql import Bindings, matches, some
 MAX_VISITS = 1000
 LONGEST_TRAIL = 200
 
-_LABELLED = ("country", "province", "city", "isp", "browser", "os", "device", "channel", "source", "keyword")
+_LABELLED = (
+    "country",
+    "province",
+    "city",
+    "isp",
+    "network",
+    "browser",
+    "os",
+    "device",
+    "channel",
+    "source",
+    "keyword",
+)
 _CONSTANT = ("is_new", "visit_number", *_LABELLED, "referrer", "entry_page")
 _VISIT = {
     "start": "toString(any(visit_start))",

@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -45,7 +46,7 @@ def test_a_newer_format_is_refused(blank):
 
 def test_the_loader_fills_every_column_that_has_no_default(install):
     sql = "SELECT name FROM system.columns WHERE (database, table, default_kind) = ('footfall', 'hits', '')"
-    assert {name for (name,) in install.clickhouse.query(sql).result_rows} == set(COLUMNS)
+    assert {name for (name,) in install.clickhouse.query(sql).result_rows} == set(COLUMNS) - {"page_seconds"}
 
 
 def test_a_cluster_gets_replicated_tables():
@@ -57,10 +58,13 @@ def test_every_replicated_table_is_told_to_keep_its_tokens_for_years(blank, monk
     """No test server replicates, so the cluster's settings are tried on plain tables."""
     prepare(blank)
     blank.clickhouse.command("TRUNCATE footfall_private.migrations")  # as tables made earlier would be
+    blank.clickhouse.command("DROP TABLE footfall_private.orders")  # which came after the setting
     cluster = Settings(clickhouse_cluster="main")
 
     def with_the_clusters_settings(sql, settings):
-        return expand(sql.replace("$deduplication", expand("$deduplication", cluster)), settings)
+        return expand(
+            re.sub(r"\$deduplication|\$durable", lambda name: expand(name[0], cluster), sql), settings
+        )
 
     monkeypatch.setattr("footfall.store.migrate.expand", with_the_clusters_settings)
     prepare(blank)

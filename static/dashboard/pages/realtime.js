@@ -73,7 +73,7 @@ function VisitRow({ view, visit, labels }) {
     );
   const place = joined([visit.country === "CN" && visit.province ? "" : "country", "province", "city"]);
   const pages = visit.pageviews;
-  const facts = ["referrer", "keyword", "browser", "os", "device", "isp", "ip", "user_id"].filter(
+  const facts = ["referrer", "keyword", "browser", "os", "device", "isp", "network", "ip", "user_id"].filter(
     (name) => visit[name],
   );
   /** @param {Row} hit */
