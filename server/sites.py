@@ -26,6 +26,13 @@ class Funnel(Struct, frozen=True, forbid_unknown_fields=True):
     steps: Annotated[tuple[Step, ...], Meta(min_length=2, max_length=8)]
 
 
+class PageGroup(Struct, frozen=True, forbid_unknown_fields=True):
+    """Pages that reports can show as one row. Several patterns may have the same name."""
+
+    name: Text
+    pattern: Text
+
+
 class Site(Struct, frozen=True, kw_only=True):
     id: str = field(default_factory=lambda: secrets.token_hex(6))
     key: str = field(default_factory=lambda: secrets.token_hex(16))  # keys this site's hashes; never shown
@@ -44,4 +51,5 @@ class Site(Struct, frozen=True, kw_only=True):
     public_counters: bool = False
     goals: Annotated[tuple[Goal, ...], Meta(max_length=100)] = ()
     funnels: Annotated[tuple[Funnel, ...], Meta(max_length=100)] = ()
+    page_groups: Annotated[tuple[PageGroup, ...], Meta(max_length=100)] = ()
     demo: bool = False  # its traffic is made up

@@ -13,7 +13,7 @@ def describe_catalog() -> dict[str, Any]:
             _entry(each) | {"kind": each.kind, "private": each.private} for each in DIMENSIONS.values()
         ],
         "metrics": [_entry(each) | {"format": each.format} for each in METRICS.values()],
-        "operators": [{"name": name, "definition": meaning} for name, (meaning, _) in OPERATORS.items()],
+        "operators": [{"name": name, "definition": each.meaning} for name, each in OPERATORS.items()],
     }
 
 

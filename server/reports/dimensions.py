@@ -3,6 +3,10 @@
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from ..sites import Site
+from .patterns import is_page
 
 # What a value describes. An outcome is known only once the visit is over.
 Kind = Literal["time", "visit", "outcome", "goal", "page", "event", "article", "call", "hit"]
@@ -29,6 +33,7 @@ class Dimension(Struct, frozen=True):
     kind: Kind
     sql: str
     seconds: int = 0  # a time dimension tells no finer times apart than this
+    texts: tuple[str, ...] = ()  # what users wrote, which a query binds in place of `$text0`, `$text1`, …
     types: tuple[str, ...] = ()  # the only hit types that have it
     domain: str = ""  # the only rows that have it
     on_leaves: bool = False  # it may be set after the last action, and then only a leave carries it
@@ -62,6 +67,10 @@ def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
     return {"sql": sql, "order": tuple(names)}
 
 
+def _folders(depth: int) -> str:
+    return f"concat('/', extract($page, '^/((?:[^/?#]*/){{1,{depth}}})'))"
+
+
 _DEPTHS = (0, 1, 2, 3, 4, 5, 11, 21)
 _DURATIONS = (0, 10, 30, 60, 180, 600, 1800)
 _CAMPAIGN: dict[str, Any] = {"sparse": True, "summary": VISITORS}
@@ -83,8 +92,12 @@ _ALL = (
     _column("host", "受访域名", "Host", "The page's host.", "page", summary=REACH),
     Dimension("path", "受访页面", "Page", "The page's readable path, with the parameters that name it.",
               "page", "$page", many=True, summary=REACH),
-    Dimension("directory", "受访目录", "Directory", "The path's first folder, such as `/blog/`, or `/`.",
-              "page", "concat('/', extract($page, '^/([^/?#]*/)'))"),
+    Dimension("page_group", "页面分组", "Page group",
+              "The name of the site's first page group that matches the path, or else the path.",
+              "page", "$page", many=True),
+    Dimension("directory", "受访目录", "Directory",
+              "The path's first folder, such as `/blog/`, or `/`. `directory:N` is its first N folders.",
+              "page", _folders(1)),
     _column("title", "页面标题", "Title", "The page's title.", "page", many=True),
     _column("entry_page", "入口页面", "Entry page", "The path on which the visit began.",
             many=True, summary=VISITORS),
@@ -171,8 +184,27 @@ WHOLE_SITE = Dimension("", "", "", "", "visit", "''", summary=(*HEADLINE, "new_v
 
 
 def custom_property(name: str) -> Dimension:
-    """The dimension `prop:NAME`. A query binds the name in place of `$name`."""
-    label = name.removeprefix("prop:")
-    return Dimension(
-        name, label, label, "", "hit", "props[$name]", sparse=True, many=True, private=True, on_leaves=True
-    )
+    """The dimension `prop:NAME`."""
+    key = name.removeprefix("prop:")
+    traits: dict[str, Any] = dict.fromkeys(("sparse", "many", "private", "on_leaves"), True)
+    return Dimension(name, key, key, "", "hit", "props[$text0]", texts=(key,), **traits)
+
+
+def directory(depth: int) -> Dimension:
+    """The dimension `directory:N`."""
+    if depth == 1:
+        return DIMENSIONS["directory"]
+    return replace(DIMENSIONS["directory"], name=f"directory:{depth}", sql=_folders(depth), many=True)
+
+
+def page_group(site: Site) -> Dimension:
+    """With the site's groups as they are now, so that they apply to the past."""
+    texts: list[str] = []
+
+    def text(value: str) -> str:
+        texts.append(value)
+        return f"$text{len(texts) - 1}"
+
+    cases = [f"{is_page('$page', each.pattern, site, text)}, {text(each.name)}" for each in site.page_groups]
+    sql = f"multiIf({', '.join(cases)}, $page)" if cases else "$page"
+    return replace(DIMENSIONS["page_group"], sql=sql, texts=tuple(texts))

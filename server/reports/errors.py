@@ -17,3 +17,7 @@ class TooCostly(Exception):
 
 class NotPublic(Exception):
     """A share link asked about single people."""
+
+
+class Cancelled(Exception):
+    """Nobody waits for the answer any more."""

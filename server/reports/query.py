@@ -128,5 +128,5 @@ def _found(question: Question, texts: list[str], bind: Bindings) -> str:
         return ""
     tests = (("=@", bind(question.search)), ("=|", bind(question.labelled)))
     return some(
-        OPERATORS[operator][1].format(value=value, text=text) for value in texts for operator, text in tests
+        OPERATORS[operator].sql.format(value=value, text=text) for value in texts for operator, text in tests
     )

@@ -7,11 +7,11 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from ..enrich.page import canonical_path
 from ..sites import Site
-from .dimensions import DIMENSIONS, Dimension, custom_property
+from .dimensions import DIMENSIONS, Dimension, custom_property, directory, page_group
 from .errors import BadQuestion
 from .metrics import METRICS, Metric
+from .patterns import like_pattern, typed_path, typed_pattern
 from .periods import Period, clock
 
 T = TypeVar("T")
@@ -21,17 +21,28 @@ Language = Literal["zh", "en"]
 MAX_ROWS = 100_000
 MAX_FILTERS = 20
 MAX_TEXT = 10_000
+_DEPTHS = {str(depth): depth for depth in range(1, 21)}
 DEFAULT_METRICS = "pageviews,visitors,visits,ips,bounce_rate,visit_duration"
 
-# Each operator's meaning, and its SQL for a value and the bound text.
+
+class Operator(Struct, frozen=True):
+    meaning: str
+    sql: str  # for a value and the bound text
+    opposite: str = ""  # of a negative operator
+
+
 OPERATORS = {
-    "==": ("is", "{value} = {text}"),
-    "!=": ("is not", "{value} != {text}"),
-    "=@": ("contains, in any letter case", "position(lowerUTF8({value}), lowerUTF8({text})) > 0"),
-    "=^": ("starts with", "startsWith({value}, {text})"),
-    "=|": ("is one of the values between the bars", "{value} IN {text}"),
+    "==": Operator("is", "{value} = {text}"),
+    "!=": Operator("is not", "{value} != {text}", opposite="=="),
+    "=@": Operator("contains, in any letter case", "position(lowerUTF8({value}), lowerUTF8({text})) > 0"),
+    "!@": Operator("does not contain", "position(lowerUTF8({value}), lowerUTF8({text})) = 0", opposite="=@"),
+    "=^": Operator("starts with", "startsWith({value}, {text})"),
+    "=*": Operator("matches the pattern, in which `*` is any text", "{value} LIKE {text}"),
+    "=~": Operator("has a match of the regular expression, in RE2's syntax", "match({value}, {text})"),
+    "=|": Operator("is one of the values between the bars", "{value} IN {text}"),
 }
 _FILTER = re.compile(f"(.+?)({'|'.join(map(re.escape, OPERATORS))})(.*)", re.DOTALL)
+_WHOLE_VALUES = ("==", "!=", "=|")
 _PATHS = ("path", "directory", "entry_page", "exit_page", "previous_page", "next_page")
 
 
@@ -39,6 +50,10 @@ class Filter(Struct, frozen=True):
     dimension: Dimension
     operator: str
     text: str | tuple[str, ...]
+
+    @property
+    def is_negative(self) -> bool:
+        return bool(OPERATORS[self.operator].opposite)
 
 
 class Question(Struct, frozen=True):
@@ -60,7 +75,8 @@ class Question(Struct, frozen=True):
 
     def skips_empty(self, sparse: Dimension) -> bool:
         """Whether hits with no value of the dimension are sure to be left out."""
-        narrowing = (each for each in self.filters if each.dimension == sparse and each.operator != "!=")
+        own = (each for each in self.filters if each.dimension == sparse)
+        narrowing = (each for each in own if each.operator in ("==", "=@", "=^", "=|"))
         texts = (each.text if isinstance(each.text, tuple) else (each.text,) for each in narrowing)
         return sparse in self.by or any(map(all, texts))
 
@@ -106,12 +122,12 @@ class Parameters:
     def question(self, site: Site) -> Question:
         selection = self.selection(site)
         metrics = tuple(find("metric", name, METRICS) for name in self.names("metrics", DEFAULT_METRICS))
-        by = tuple(map(_dimension, self.names("by")))
+        by = tuple(_dimension(name, site) for name in self.names("by"))
         if not metrics:
             raise BadQuestion("`metrics` names no metric.")
         if len(by) > 2:
             raise BadQuestion("`by` takes at most two dimensions.")
-        goals = [each.dimension for each in selection.filters if each.operator != "!="] + list(by)
+        goals = [each.dimension for each in selection.filters if not each.is_negative] + list(by)
         for metric in metrics:
             if metric.needs_goal and DIMENSIONS["goal"] not in goals:
                 raise BadQuestion(f"{metric.name} needs a goal: add by=goal or filter=goal==NAME.")
@@ -150,25 +166,33 @@ def find(what: str, name: str, known: Mapping[str, T]) -> T:
     raise BadQuestion(f"There is no {what} {name!r}. {hint}")
 
 
-def _dimension(name: str) -> Dimension:
-    return custom_property(name) if name.startswith("prop:") else find("dimension", name, DIMENSIONS)
+def _dimension(name: str, site: Site) -> Dimension:
+    if name.startswith("prop:"):
+        return custom_property(name)
+    if name.startswith("directory:"):
+        return directory(find("folder depth", name.removeprefix("directory:"), _DEPTHS))
+    if name == "page_group":
+        return page_group(site)
+    return find("dimension", name, DIMENSIONS)
 
 
 def _filter(text: str, site: Site) -> Filter:
     if not (parts := _FILTER.fullmatch(text)):
         raise BadQuestion(f"{text!r} is not a filter. Write path==/a, with one of {' '.join(OPERATORS)}.")
-    dimension, operator = _dimension(parts[1]), parts[2]
+    name, operator = parts[1], parts[2]
+    dimension = _dimension(name, site)
     values = parts[3].split("|") if operator == "=|" else [parts[3]]
-    if dimension.name in _PATHS:
-        values = [typed_path(value, site, whole=operator not in ("=@", "=^")) for value in values]
-    if dimension.kind == "goal" and operator in ("==", "!=", "=|"):
+    is_path = name.partition(":")[0] in _PATHS
+    if is_path and operator == "=*":
+        values = [typed_pattern(values[0], site)]
+    elif is_path and operator != "=~":
+        values = [typed_path(value, site, whole=operator in _WHOLE_VALUES) for value in values]
+    if name == "directory" and operator in ("==", "!=") and values[0].strip("/"):
+        folders = values[0].strip("/").split("/")  # a folder is meant with all that is under it
+        dimension, values = directory(len(folders)), [f"/{'/'.join(folders)}/"]
+    if dimension.kind == "goal" and operator in _WHOLE_VALUES:
         for value in values:
             find("goal", value, {goal.name: goal for goal in site.goals})
+    if operator == "=*":
+        values = [like_pattern(values[0])]
     return Filter(dimension, operator, tuple(values) if operator == "=|" else values[0])
-
-
-def typed_path(text: str, site: Site, *, whole: bool) -> str:
-    """The stored spelling of a path. Part of one only has its escapes read, so that it stays that part."""
-    if whole:
-        return text and canonical_path(text, site.keep_parameters)
-    return re.sub("(%[0-9A-Fa-f]{2})+", lambda escapes: canonical_path(f"/-{escapes[0]}-")[2:-1], text)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from datetime import date, timedelta
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from threading import BoundedSemaphore
 from typing import Any
 
@@ -11,6 +11,7 @@ from clickhouse_connect.driver.exceptions import DatabaseError
 
 from ..install import Install
 from ..store.client import OUT_OF_MEMORY
+from .cancellation import cancellable
 from .errors import BadQuestion, TooCostly
 from .periods import clock, first_whole_day
 from .query import Query, beyond_summaries
@@ -27,6 +28,7 @@ QUERY_SETTINGS: dict[str, Any] = {
 }
 
 ROOMY_BYTES = 1 << 30  # with less for a query, fewer run at once
+_BAD_REGEX = 427
 _LIMITS = {
     159: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
     160: "takes longer than {0.query_seconds} seconds (FOOTFALL_QUERY_SECONDS)",
@@ -42,6 +44,8 @@ def fetch(install: Install, query: Query) -> Sequence[Row]:
     try:
         return _run(install, query)
     except DatabaseError as error:
+        if error.code == _BAD_REGEX:
+            raise BadQuestion("A filter's regular expression cannot be read. Its syntax is RE2's.") from error
         if error.code not in _LIMITS:
             raise
         limit = _LIMITS[error.code].format(settings, memory >> 20)
@@ -56,15 +60,21 @@ def _run(install: Install, query: Query) -> Sequence[Row]:
         "max_execution_time": install.settings.query_seconds,
         "max_memory_usage": memory,
     }
-    run = partial(install.clickhouse.query, query.sql, query.bind.used_in(query.sql))
+
+    def run(settings: dict[str, Any]) -> Sequence[Row]:
+        with cancellable() as marked:
+            return install.clickhouse.query(
+                query.sql, query.bind.used_in(query.sql), settings | marked
+            ).result_rows
+
     try:
-        return run(limits | _within(memory)).result_rows
+        return run(limits | _within(memory))
     except DatabaseError as error:
         if error.code != OUT_OF_MEMORY:
             raise
     # ClickHouse has misjudged when to use the disk, or an insert or a merge has taken its memory just now.
     time.sleep(1)
-    return run(limits | _within(memory // 3)).result_rows
+    return run(limits | _within(memory // 3))
 
 
 def _within(memory: int) -> dict[str, int]:

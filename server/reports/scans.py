@@ -11,7 +11,7 @@ from ..enrich.visit import ACTIONS
 from ..sites import Site
 from .dimensions import DAY, OF_VISITS, Dimension
 from .measures import BEFORE, ENTRY, HIT, MEASURES, Anchor, Measure
-from .question import Filter, Question
+from .question import OPERATORS, Filter, Question
 from .sql import Bindings, domain, every, matches, passes, read, some
 
 _ACTIONS = MEASURES["actions"].where
@@ -182,8 +182,8 @@ class Rows:
         return f"{select} FROM {self._source(group)} WHERE {self._around(*tests, also)}"
 
     def _goal_filter(self, filter: Filter) -> str:
-        site, bind, negated = self._question.site, self._bind, filter.operator == "!="
-        named = replace(filter, operator="==") if negated else filter
+        site, bind, negated = self._question.site, self._bind, filter.is_negative
+        named = replace(filter, operator=OPERATORS[filter.operator].opposite) if negated else filter
         met = some(
             every([passes(named, bind(goal.name), bind), matches(goal.step, site, bind)])
             for goal in site.goals

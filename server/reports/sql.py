@@ -1,15 +1,14 @@
 """Pieces of SQL. Whatever a user wrote goes in as a bound parameter, and nowhere else."""
 
-import re
 from collections.abc import Iterable
 from datetime import date
 from string import Template
 
-from ..enrich.same_page import REWRITES, pattern_key
 from ..sites import Site, Step
 from .dimensions import Dimension
 from .measures import BEFORE, Anchor
-from .question import OPERATORS, Filter, typed_path
+from .patterns import is_page, like_pattern
+from .question import OPERATORS, Filter
 
 Value = str | tuple[str, ...] | date
 
@@ -41,8 +40,8 @@ def some(conditions: Iterable[str]) -> str:
 def read(dimension: Dimension, anchor: Anchor, bind: Bindings) -> str:
     """The dimension's value on a row."""
     sql = dimension.running.before if dimension.running and anchor == BEFORE else dimension.sql
-    name = bind(dimension.name.removeprefix("prop:"))
-    return Template(sql).substitute(day=anchor.day, time=anchor.time, page=anchor.page, name=name)
+    texts = {f"text{place}": bind(text) for place, text in enumerate(dimension.texts)}
+    return Template(sql).substitute(texts, day=anchor.day, time=anchor.time, page=anchor.page)
 
 
 def domain(dimension: Dimension, anchor: Anchor) -> str:
@@ -59,27 +58,15 @@ def as_text(dimension: Dimension, value: str) -> str:
 
 def passes(filter: Filter, value: str, bind: Bindings) -> str:
     """Whether a value of the filter's dimension passes it."""
-    template, text = OPERATORS[filter.operator][1], bind(filter.text)
+    template, text = OPERATORS[filter.operator].sql, bind(filter.text)
     if filter.dimension.array:
-        quantifier = "arrayAll" if filter.operator == "!=" else "arrayExists"
+        quantifier = "arrayAll" if filter.is_negative else "arrayExists"
         return f"{quantifier}(item -> {template.format(value='item', text=text)}, {value})"
     return template.format(value=as_text(filter.dimension, value), text=text)
 
 
 def matches(step: Step, site: Site, bind: Bindings) -> str:
     """Whether a row is the step of a goal or funnel."""
-
-    def like(value: str, pattern: str) -> str:
-        escaped = re.sub(r"[\\%_]", r"\\\g<0>", pattern)
-        return f"{value} LIKE {bind(escaped.replace('*', '%'))}"
-
-    if step.type != "pageview":
-        return f"(type = {bind(step.type)} AND {like('name', step.pattern)})"
-    pattern = typed_path(step.pattern, site, whole="*" not in step.pattern)
-    tests = [like("path", pattern)]
-    if key := pattern_key(pattern):
-        page_key = "path"  # of low cardinality, so each distinct path of a block is rewritten once
-        for regex, replacement in REWRITES:
-            page_key = f"replaceRegexpOne({page_key}, {bind(regex)}, {bind(replacement)})"
-        tests.append(like(page_key, key))
-    return f"(type = {bind(step.type)} AND ({some(tests)}))"
+    if step.type == "pageview":
+        return f"(type = 'pageview' AND {is_page('path', step.pattern, site, bind)})"
+    return f"(type = {bind(step.type)} AND name LIKE {bind(like_pattern(step.pattern))})"

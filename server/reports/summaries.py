@@ -55,7 +55,7 @@ def _home(dimension: Dimension) -> str:
     """The dimension from whose values this one's follow."""
     if dimension.seconds == HOUR:
         return "hour_of_day"
-    return "path" if dimension.name in ("directory", "exit_page") else dimension.name
+    return "path" if "$page" in dimension.sql or dimension.name == "exit_page" else dimension.name
 
 
 def install_views(client: Client, settings: Settings) -> None:

@@ -3,14 +3,16 @@
 The collector shares this event loop, so nothing here blocks it, and waiting work is bounded.
 """
 
+import asyncio
 import logging
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
 
 import anyio
 import msgspec
-from clickhouse_connect.driver.exceptions import OperationalError
+from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 from redis import RedisError
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -24,7 +26,7 @@ from ..accounts.throttle import Throttled
 from ..accounts.users import Rejected
 from ..collect.address import Proxies
 from ..install import Install
-from ..reports import BadQuestion, NotPublic, TooCostly
+from ..reports import BadQuestion, Cancellation, Cancelled, NotPublic, TooCostly
 from ..store.space import NoRoom
 from . import origin
 from .access import admit
@@ -84,7 +86,20 @@ class Gateway:
         body = await _read(request, endpoint.max_body_bytes) if endpoint.body else b""
         call = Call(self._install, request, caller, self._proxies.client(request.scope), base_url)
         lane = "shared" if caller.share else endpoint.lane
-        return await self._in_thread(lane, partial(_handle, endpoint, call, body))
+        if endpoint.lane != "reports":
+            return await self._in_thread(lane, partial(_handle, endpoint, call, body))
+        # The dashboard drops its questions when the reader clicks on.
+        watching = asyncio.create_task(self._cancel_on_disconnect(request, Cancellation()))
+        try:
+            return await self._in_thread(lane, partial(_handle, endpoint, call, body))
+        finally:
+            watching.cancel()
+
+    async def _cancel_on_disconnect(self, request: Request, cancellation: Cancellation) -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+        with suppress(ClickHouseError):  # then its queries end by themselves
+            await anyio.to_thread.run_sync(lambda: cancellation.cancel(self._install.clickhouse))
 
     async def _in_thread(self, lane: Lane, work: Callable[[], T]) -> T:
         limiter = self._lanes[lane]
@@ -124,9 +139,6 @@ async def _read(request: Request, limit: int) -> bytes:
 
 
 def _handle(endpoint: Endpoint, call: Call, body: bytes) -> Response:
-    # The dashboard drops its questions when the reader clicks on, and some are still waiting here.
-    if endpoint.lane == "reports" and anyio.from_thread.run(call.request.is_disconnected):
-        raise ClientDisconnect
     arguments = [_decoded(body, endpoint.body)] if endpoint.body else []
     answer = endpoint.handler(call, *arguments)
     if isinstance(answer, Response):
@@ -155,7 +167,7 @@ def _failure(error: Exception) -> Response:
             return _json(422, said)
         case BadQuestion() if error.earliest:
             return _json(400, {**said, "earliest": error.earliest})
-        case BadQuestion() | Rejected() | ClientDisconnect():
+        case BadQuestion() | Rejected() | ClientDisconnect() | Cancelled():
             return _json(400, said)
         case NoRoom():
             return _json(507, said)

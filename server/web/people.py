@@ -5,7 +5,7 @@ from collections.abc import Container
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 
-from ..accounts import tokens, users
+from ..accounts import saved_filters, tokens, users
 from ..accounts.users import Role, User
 from .endpoint import Body, Call
 from .signin import Typed, keep_signed_in
@@ -58,6 +58,7 @@ def remove_user(call: Call) -> None:
     users.remove(call.install, id)
     theirs = {token.id for token in tokens.records(call.install).all().values() if token.user == id}
     tokens.revoke(call.install, theirs)
+    saved_filters.delete_all(call.install, user_id=id)
 
 
 def _id(call: Call) -> str:

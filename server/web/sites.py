@@ -9,11 +9,11 @@ from msgspec.structs import asdict, fields, replace
 from starlette.exceptions import HTTPException
 
 from .. import reports
-from ..accounts import shares
+from ..accounts import saved_filters, shares
 from ..accounts.lock import exclusive
 from ..accounts.users import Role
 from ..counters import sheet, starting
-from ..sites import Funnel, Goal, Site
+from ..sites import Funnel, Goal, PageGroup, Site
 from ..snippet import snippet
 from .endpoint import Body, Call
 
@@ -27,6 +27,7 @@ class SharedSite(Struct):
     timezone: str
     demo: bool
     today: date
+    page_groups: tuple[PageGroup, ...]
 
 
 class ViewedSite(SharedSite):
@@ -104,6 +105,7 @@ def delete_site(call: Call) -> None:
     call.install.delete_site(call.site.id)
     for share in shares.of_site(call.install, call.site.id):
         shares.revoke(call.install, share)
+    saved_filters.delete_all(call.install, site_id=call.site.id)
 
 
 def import_counters(call: Call, body: bytes) -> Imported:
@@ -133,9 +135,8 @@ def _saved(call: Call, site: Site) -> SiteDetails:
 
 
 def _shared(site: Site) -> SharedSite:
-    return SharedSite(
-        site.id, site.name, site.timezone, site.demo, datetime.now(ZoneInfo(site.timezone)).date()
-    )
+    today = datetime.now(ZoneInfo(site.timezone)).date()
+    return SharedSite(site.id, site.name, site.timezone, site.demo, today, site.page_groups)
 
 
 def _details(call: Call, site: Site) -> SiteDetails:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..counters.sheet import MAX_BYTES
-from . import cdn, keys, openapi, orders, people, questions, signin, sites
+from . import cdn, keys, openapi, orders, people, questions, saved_filters, signin, sites
 from .access import Access
 from .endpoint import Call, Endpoint
 from .vocabulary import FUNNEL, LANGUAGE, REPORT, VISITS, FunnelReport, Health, Realtime, Report, VisitLog
@@ -22,6 +22,9 @@ ENDPOINTS = (
     Endpoint("GET", "/sites/{site}/visits", Access.VIEWER, questions.visits, "reports", VISITS, VisitLog),
     Endpoint("GET", "/sites/{site}/funnel", Access.VIEWER, questions.funnel, "reports", FUNNEL, FunnelReport),
     Endpoint("GET", "/sites/{site}/health", Access.VIEWER, questions.health, "reports", answers=Health),
+    Endpoint("GET", "/sites/{site}/filters", Access.VIEWER, saved_filters.list_filters),
+    Endpoint("POST", "/sites/{site}/filters", Access.VIEWER, saved_filters.save_filter, status=201),
+    Endpoint("DELETE", "/sites/{site}/filters/{filter}", Access.VIEWER, saved_filters.delete_filter),
     Endpoint("GET", "/catalog", Access.ANYONE, questions.catalog),
     Endpoint("GET", "/openapi.json", Access.ANYONE, describe_api),
     Endpoint("GET", "/sites", Access.READER, sites.list_sites),

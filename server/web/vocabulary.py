@@ -32,7 +32,7 @@ def _paging(most: int) -> dict[str, Any]:
     }
 
 
-_OPERATORS = ", ".join(f"`{operator}` ({meaning})" for operator, (meaning, _) in OPERATORS.items())
+_OPERATORS = ", ".join(f"`{operator}` ({each.meaning})" for operator, each in OPERATORS.items())
 _SELECTION = {
     "from": _parameter("The first day, in the site's time zone. Default: today.", format="date"),
     "to": _parameter("The last day, inclusive. Default: today.", format="date"),
@@ -51,7 +51,12 @@ REPORT = {
     "by": _names(
         "What each row stands for. `prop:NAME` is a custom property.",
         DIMENSIONS,
-        {"anyOf": [{"enum": list(DIMENSIONS)}, {"type": "string", "pattern": "^prop:[^,]+$"}]},
+        {
+            "anyOf": [
+                {"enum": list(DIMENSIONS)},
+                {"type": "string", "pattern": "^(prop:[^,]+|directory:[0-9]+)$"},
+            ]
+        },
         maxItems=2,
     ),
     **_SELECTION,

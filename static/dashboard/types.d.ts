@@ -6,10 +6,11 @@ export type Session = { user: User | null; setup_needed: boolean };
 export type Step = { type: "pageview" | "event" | "order"; pattern: string };
 export type Goal = { name: string; step: Step };
 export type Funnel = { name: string; steps: Step[] };
+export type PageGroup = { name: string; pattern: string };
 
 type Named = { id: string; name: string; timezone: string; demo: boolean; role?: "owner" | "viewer" };
 export type ListedSite = Named & { hosts: string[]; sparkline: number[] };
-export type Site = Named & { today: string; goals: Goal[]; funnels: Funnel[] };
+export type Site = Named & { today: string; goals: Goal[]; funnels: Funnel[]; page_groups: PageGroup[] };
 export type OwnedSite = Site & {
   hosts: string[];
   snippet: string;

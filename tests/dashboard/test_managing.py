@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from footfall.sites import Site
 from tests.dashboard.browsing import PASSWORD, expect_rows, figure, follow, panel, press, sign_in
 
+EDITED_APART = ("goals", "funnels", "page_groups")
+
 
 def test_an_owner_sets_up_a_goal_and_a_funnel_over_hits_already_stored(shop, signed_in):
     page = signed_in(shop["url"] + "/goals")
@@ -45,7 +47,7 @@ def test_every_site_setting_can_be_edited(owner, signed_in):
         "block_referrers": ["spam.example"],
         "keep_parameters": ["sku"],
     } | dict.fromkeys(["whole_addresses", "cookieless", "honor_gpc", "public_counters"], True)
-    assert {field.name for field in fields(Site)} - wanted.keys() == {"id", "key", "demo", "goals", "funnels"}
+    assert {field.name for field in fields(Site)} - wanted.keys() == {"id", "key", "demo", *EDITED_APART}
 
     for name, value in wanted.items():
         control = page.locator(f"[name={name}]")

@@ -1,12 +1,13 @@
 """Every metric as a plain count over whole visits, written from docs/metrics.md."""
 
+import re
 from datetime import timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from itertools import product
 from math import ceil
 
-from tests.reports.traffic import GOALS
+from tests.reports.traffic import GOALS, PAGE_GROUPS
 
 TIMES = {
     "minute": lambda when: f"{when:%Y-%m-%d %H:%M}",
@@ -16,7 +17,7 @@ TIMES = {
     "month": lambda when: f"{when:%Y-%m}-01",
     "hour_of_day": lambda when: str(when.hour),
 }
-PAGES = ("host", "path", "directory", "title")
+PAGES = ("host", "path", "page_group", "directory", "directory:2", "title")
 ARTICLES = ("pageview", "impression", "click")
 ONLY_ON = {
     **dict.fromkeys(("event", "event_category", "event_label"), ("event",)),
@@ -41,6 +42,9 @@ TESTS = {
     "==": lambda value, text: value == text,
     "!=": lambda value, text: value != text,
     "=@": lambda value, text: text.lower() in value.lower(),
+    "!@": lambda value, text: text.lower() not in value.lower(),
+    "=*": lambda value, text: fnmatchcase(value, text),
+    "=~": lambda value, text: bool(re.search(text, value)),
     "=^": lambda value, text: value.startswith(text),
     "=|": lambda value, text: value in text.split("|"),
 }
@@ -92,6 +96,10 @@ def of_hit(name, hit):
             return [getattr(hit, name)]
         case "directory":
             return [f"/{hit.path.split('/')[1]}/" if hit.path.count("/") > 1 else "/"]
+        case "directory:2":
+            return ["/".join(hit.path.split("/")[:-1][:3]) + "/"]
+        case "page_group":
+            return [next((g.name for g in PAGE_GROUPS if fnmatchcase(hit.path, g.pattern)), hit.path)]
         case "previous_page" | "next_page":
             paths = ["", *(view.path for view in hit.visit.views), ""]
             return [paths[hit.visit.views.index(hit) + (2 if name == "next_page" else 0)]]
@@ -112,8 +120,8 @@ def values(name, hit):
 
 
 def passes(found, name, operator, text):
-    if operator == "!=" and name in ("goal", "prop"):
-        return text not in found
+    if operator in ("!=", "!@") and name in ("goal", "prop"):
+        return all(TESTS[operator](value, text) for value in found)
     return any(TESTS[operator](value, text) for value in found)
 
 

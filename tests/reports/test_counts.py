@@ -1,6 +1,7 @@
 """Random traffic through the real pipeline: every report equals a plain count."""
 
 import os
+import re
 from datetime import timedelta
 from random import Random
 
@@ -18,7 +19,7 @@ from footfall.sites import Site
 from tests.reports import by_hand, traffic
 
 SEED = os.environ.get("TRAFFIC_SEED", "1")
-NAMES = [*DIMENSIONS, "prop:plan"]
+NAMES = [*DIMENSIONS, "prop:plan", "directory:2"]
 OF_CALLS = ["calls", "errors", "p50", "p95"]
 NOT_OF_CALLS = {"exit_page", "depth", "duration", "goal", *by_hand.ONLY_ON} - {"interface"}
 CORE = ["pageviews", "visitors", "visits"]
@@ -28,6 +29,7 @@ class World:
     def __init__(self, install, admit, feed, days_ago):
         random = Random(SEED)
         site = Site(name="Random", hosts=("example.com", "m.example.com"), goals=traffic.GOALS)
+        site = replace(site, page_groups=traffic.PAGE_GROUPS)
         self.install, self.site = install, install.save_site(site)
         self.start = clock(site).date() - timedelta(days_ago)
         self.hits = traffic.make(random, self.site, admit, self.start)
@@ -38,11 +40,15 @@ class World:
         value = random.choice([value for hit in self.hits for value in by_hand.values(name, hit)])
         other = random.choice([value for hit in self.hits for value in by_hand.values(name, hit)])
         operator = random.choice(list(OPERATORS))
-        return (
-            name,
-            operator,
-            {"=@": value[1:].upper(), "=^": value[:-1], "=|": f"{value}|{other}"}.get(operator, value),
-        )
+        texts = {
+            "=@": value[1:].upper(),
+            "!@": value[1:].upper(),
+            "=^": value[:-1],
+            "=*": f"{value[:1]}*{value[2:]}",
+            "=~": f"^({re.escape(value)}|{re.escape(other[:-1])}.)$",
+            "=|": f"{value}|{other}",
+        }
+        return name, operator, texts.get(operator, value)
 
     def check(self, random, by, filters, metrics=None, *, hits_alone=False):
         first, last = (self.start + timedelta(day) for day in random.choice(((0, 3), (0, 0), (1, 1), (1, 2))))
@@ -70,7 +76,7 @@ def meaningful(by, filters):
     names = {*by, *(name for name, _, _ in filters)}
     if "interface" in names:
         return OF_CALLS
-    with_goal = "goal" in by or any(name == "goal" and operator != "!=" for name, operator, _ in filters)
+    with_goal = "goal" in by or any(name == "goal" and operator[0] != "!" for name, operator, _ in filters)
     return [
         name
         for name, metric in METRICS.items()
@@ -128,7 +134,20 @@ def test_two_breakdowns_under_two_filters_equal_a_plain_count(recent, round):
 
 
 @pytest.mark.parametrize(
-    "name", ["day", "month", "hour", "path", "directory", "entry_page", "source", "city", "os"]
+    "name",
+    [
+        "day",
+        "month",
+        "hour",
+        "path",
+        "page_group",
+        "directory",
+        "directory:2",
+        "entry_page",
+        "source",
+        "city",
+        "os",
+    ],
 )
 def test_last_years_trend_and_top_lists_answer_from_the_summaries(expired, name):
     random = Random(SEED + name)

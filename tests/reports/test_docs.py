@@ -62,7 +62,7 @@ def test_the_reference_lists_the_catalog():
         "metrics.md",
         {
             "operators": table(
-                ("Operator", "The value"), ((f"`{name}`", each[0]) for name, each in OPERATORS.items())
+                ("Operator", "The value"), ((f"`{name}`", each.meaning) for name, each in OPERATORS.items())
             ),
             "metrics": table(("Metric", "Chinese", "Definition"), metrics),
             "dimensions": table(("Dimension", "Chinese", "Kind", "Definition", "For good"), dimensions),

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from footfall.enrich.browser import identify
 from footfall.hit import Source
-from footfall.sites import Goal, Step
+from footfall.sites import Goal, PageGroup, Step
 from tests.serving import CHROME
 
 GOALS = (
@@ -15,7 +15,8 @@ GOALS = (
     Goal("Sign up", Step("event", "sign_up")),
     Goal("Buy", Step("order")),
 )
-PATHS = ("/", "/docs/a", "/docs/b", "/中文", "/shop/cart", "/it's")
+PAGE_GROUPS = (PageGroup("手册 $1", "/docs/a"), PageGroup("Rest", "/docs/*"), PageGroup("Rest", "/*'s"))
+PATHS = ("/", "/docs/a", "/docs/b/c/d", "/中文", "/shop/cart", "/it's")
 ADDRESSES = ("202.102.224.68", "202.102.224.69", "202.96.128.86", "202.96.209.5", "8.8.8.8", "203.0.113.7")
 AGENTS = (
     CHROME,

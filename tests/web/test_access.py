@@ -19,6 +19,7 @@ OPEN = {
 }
 SHARED = {"GET /sites/{site}/report", "GET /sites/{site}/realtime"}
 READ = SHARED | {f"GET /sites/{{site}}{part}" for part in ("", "/visits", "/funnel", "/health")}
+READ |= {"GET /sites/{site}/filters", "POST /sites/{site}/filters", "DELETE /sites/{site}/filters/{filter}"}
 MANAGE = {
     "PATCH /sites/{site}",
     "PUT /sites/{site}/counters",

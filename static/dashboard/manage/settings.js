@@ -14,6 +14,13 @@ import { Sharing } from "./sharing.js";
 /** @typedef {import("../types.js").OwnedSite} OwnedSite */
 /** @typedef {{site: OwnedSite, changed: () => void}} Props */
 
+/** @param {unknown} text */
+const lines = (text) =>
+  String(text)
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+
 /** The lists of rules: each one's label, hint and an example. */
 const rules = () => ({
   include_paths: [
@@ -108,25 +115,16 @@ function General(props) {
 /** @param {Props} props */
 function Rules(props) {
   /** @param {FormData} fields */
-  const read = (fields) =>
-    Object.fromEntries(
-      [...fields].map(([name, text]) => [
-        name,
-        String(text)
-          .split("\n")
-          .map((line) => line.trim())
-          .filter(Boolean),
-      ]),
-    );
+  const read = (fields) => Object.fromEntries([...fields].map(([name, text]) => [name, lines(text)]));
   const fields = Object.entries(rules()).map(([name, [label, hint, example]]) => {
-    const lines = props.site[/** @type {keyof ReturnType<typeof rules>} */ (name)];
+    const values = props.site[/** @type {keyof ReturnType<typeof rules>} */ (name)];
     return html`<${Field}
       as="textarea"
       name=${name}
       label=${label}
       hint=${hint}
       placeholder=${example}
-      defaultValue=${lines.join("\n")}
+      defaultValue=${values.join("\n")}
     />`;
   });
   return html`<${Section}
@@ -134,6 +132,45 @@ function Rules(props) {
     about=${t("One rule a line. Rules apply to hits from now on.", "每行一条，只对之后的数据生效。")}
   >
     <${SiteForm} ...${props} read=${read}><div class="pair">${fields}</div><//>
+  <//>`;
+}
+
+/** @param {Props} props */
+function PageGroups(props) {
+  /** @param {string} line */
+  function group(line) {
+    const [, pattern, name] = /^(\S+)\s*(.*)$/.exec(line) ?? [];
+    if (!/^([/*]|https?:\/\/)/.test(pattern))
+      throw new Error(
+        t(
+          `“${line}” must begin with a path, such as /product/*.`,
+          `“${line}”应以路径开头，例如 /product/*。`,
+        ),
+      );
+    return { name: name || pattern, pattern };
+  }
+  /** @param {FormData} fields */
+  const read = (fields) => ({ page_groups: lines(fields.get("page_groups")).map(group) });
+  const written = props.site.page_groups.map(
+    ({ name, pattern }) => `${pattern.replaceAll(" ", "%20")} ${name}`,
+  );
+  return html`<${Section}
+    title=${t("Page groups", "页面分组")}
+    about=${t("Pages that reports can show as one row, also for the past.", "把一类页面合并为一行，对历史数据同样生效。")}
+  >
+    <${SiteForm} ...${props} read=${read}>
+      <${Field}
+        as="textarea"
+        name="page_groups"
+        label=${t("Groups, one a line", "分组（每行一个）")}
+        hint=${t(
+          "A path with * for any text, a space, and a name. The first line that matches counts.",
+          "先写路径（* 代表任意字符），空一格再写名称。以最先匹配的一行为准。",
+        )}
+        placeholder=${t("/product/* Products", "/product/* 商品详情")}
+        defaultValue=${written.join("\n")}
+      />
+    <//>
   <//>`;
 }
 
@@ -237,6 +274,7 @@ export const Settings = (props) =>
       <${Sharing} site=${props.site} />
     <//>
     <${Rules} ...${props} />
+    <${PageGroups} ...${props} />
     <${Section}
       title=${t("Privacy", "隐私")}
       about=${t("The first two also change the tag, so paste it again afterwards.", "前两项会改变统计代码，保存后请重新粘贴。")}

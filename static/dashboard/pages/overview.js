@@ -16,7 +16,7 @@ import { query, shareKey } from "../router.js";
 const HEADLINE = ["pageviews", "visitors", "ips", "visits", "bounce_rate", "visit_duration"];
 
 /** Each list ranks by a sum, which is cheap; visitors are then counted for the top rows alone. */
-export const panels = (onePage = false) => [
+export const panels = ({ onePage = false, hasGroups = false, folderDepth = 1 } = {}) => [
   { name: "trend", title: t("Figures and trend", "指标与趋势"), Panel: Headline, metrics: HEADLINE },
   {
     name: "pages",
@@ -24,6 +24,7 @@ export const panels = (onePage = false) => [
     metrics: ["pageviews", "visitors"],
     tabs: [
       { by: "path", label: t("Top", "页面") },
+      ...(hasGroups ? [{ by: "page_group", label: t("Groups", "分组"), opens: "path" }] : []),
       { by: "title", label: t("Titles", "标题"), metrics: ["pageviews"] },
       { by: "entry_page", label: t("Entry", "入口"), metrics: ["visits", "visitors"] },
       { by: "exit_page", label: t("Exit", "退出"), metrics: ["visits"] },
@@ -33,7 +34,11 @@ export const panels = (onePage = false) => [
             { by: "next_page", label: t("Next", "下游"), metrics: ["pageviews"] },
           ]
         : [
-            { by: "directory", label: t("Directories", "目录"), opens: "path" },
+            {
+              by: "directory",
+              asks: folderDepth > 1 ? `directory:${folderDepth}` : undefined,
+              label: t("Directories", "目录"),
+            },
             { by: "host", label: t("Hosts", "域名"), opens: "path" },
           ]),
     ],
@@ -116,7 +121,11 @@ export function Overview({ view }) {
       tabs=${visible}
     />`;
   }
-  const all = panels(pinned(view, "path") !== undefined);
+  const all = panels({
+    onePage: pinned(view, "path") !== undefined,
+    hasGroups: view.site.page_groups.length > 0,
+    folderDepth: (pinned(view, "directory") ?? "").split("/").filter(Boolean).length + 1,
+  });
   const alone = shareKey && all.find(({ name }) => name === query().get("panel"));
   if (alone)
     return html`<${Toolbar} view=${view} compare=${alone.name === "trend" && "previous"} />${draw(alone)}`;

@@ -13,8 +13,11 @@ export const dimension = (catalog, name) => catalog.dimensions.find((entry) => e
 export const metric = (catalog, name) => catalog.metrics.find((entry) => entry.name === name);
 
 /** @type {(catalog: Catalog, name: string) => string} A dimension's or a metric's label. */
-export const label = (catalog, name) =>
-  (dimension(catalog, name) ?? metric(catalog, name))?.label[language] ?? name.replace(/^prop:/, "");
+export function label(catalog, name) {
+  const [, depth] = /^directory:(\d+)$/.exec(name) ?? [];
+  if (depth) return t(`Directory, level ${depth}`, `${depth} 级目录`);
+  return (dimension(catalog, name) ?? metric(catalog, name))?.label[language] ?? name.replace(/^prop:/, "");
+}
 
 /** @type {(catalog: Catalog, name: string, value: number | null | undefined, compactFrom?: number) => string} */
 export const figure = (catalog, name, value, compactFrom) =>

@@ -3,20 +3,26 @@
 import { html, useState } from "../../vendor/preact.js";
 import { useAnswer } from "../api.js";
 import { t } from "../preferences.js";
-import { go } from "../router.js";
+import { go, shareKey } from "../router.js";
 import { DialogButton, Field, Form, options, withValue } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
+import { onDemand } from "../ui/states.js";
 import { dimension, label, shown, usable, usualMetrics } from "./catalog.js";
 import { address, question, writeFilter } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
+
+const SavedFilters = onDemand(() => import("./saved-filters.js"), "SavedFilters");
 
 /** @returns {Record<string, string>} */
 const operators = () => ({
   "==": t("is", "是"),
   "!=": t("is not", "不是"),
   "=@": t("contains", "包含"),
+  "!@": t("does not contain", "不包含"),
   "=^": t("starts with", "开头是"),
+  "=*": t("matches the * pattern", "匹配 * 通配符"),
+  "=~": t("matches the regular expression", "匹配正则表达式"),
   "=|": t("is one of", "属于"),
 });
 
@@ -88,7 +94,9 @@ function Chip({ view, filter }) {
 /** @param {{view: View}} props */
 export const FilterButton = ({ view }) =>
   html`<${DialogButton} icon="filter" label=${t("Filter", "筛选")}>
-    ${(/** @type {() => void} */ close) => html`<${NewFilter} view=${view} close=${close} />`}
+    ${(/** @type {() => void} */ close) => html`<div class="stack">
+      <${NewFilter} view=${view} close=${close} />${!shareKey && html`<${SavedFilters} view=${view} close=${close} />`}
+    </div>`}
   <//>`;
 
 /** @param {{view: View}} props */

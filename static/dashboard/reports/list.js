@@ -14,6 +14,7 @@ import { address, narrowed, pageAddress, scoped, useReport } from "./view.js";
 /**
  * @typedef {object} Tab
  * @property {string} by
+ * @property {string} [asks] the dimension that is listed, where rows filter by a broader one
  * @property {string} label
  * @property {string[]} [metrics] where they differ from the card's
  * @property {string} [sort] where the first metric does not rank the rows
@@ -104,7 +105,9 @@ export function Bars({ catalog, by, metrics, rows, labels, link, extra }) {
 }
 
 /** @param {{view: View, tab: Tab, metrics: string[], limit?: number, link: (value: string) => string}} props */
-function Ranking({ view, tab: { by, sort, empty }, metrics, limit = 9, link }) {
+function Ranking({ view, tab, metrics, limit = 9, link }) {
+  const { sort, empty } = tab;
+  const by = tab.asks ?? tab.by;
   const asked = {
     by,
     metrics: metrics.join(),
@@ -161,8 +164,8 @@ export function List({ view, name, title, tabs, metrics, limit, wide, exact, chi
     <div class="beside">
       ${children}
       <div class="ranking">
-        <${Ranking} key=${open} view=${view} tab=${tab} metrics=${columns} limit=${limit} link=${link} />
-        <${MoreLink} view=${view} by=${open} metrics=${exact ? columns : undefined} />
+        <${Ranking} key=${tab.asks ?? open} view=${view} tab=${tab} metrics=${columns} limit=${limit} link=${link} />
+        <${MoreLink} view=${view} by=${tab.asks ?? open} metrics=${exact ? columns : undefined} />
       </div>
     </div>
   </section>`;

@@ -20,16 +20,20 @@ import { at, here, query, search, shareKey } from "../router.js";
 /** @param {Filter} filter */
 export const writeFilter = ({ name, operator, value }) => name + operator + value;
 
+/** @type {(texts: string[]) => Filter[]} */
+export const readFilters = (texts) =>
+  texts.flatMap((text) => {
+    const [, name, operator, value] = /^(.+?)(=[=@^*~|]|![=@])(.*)$/s.exec(text) ?? [];
+    return name ? [{ name, operator, value }] : [];
+  });
+
 /** @type {(site: View["site"], catalog: View["catalog"]) => View} */
 export function readView(site, catalog) {
   const params = query();
   const period = params.get("period") ?? "";
   const known = presets(site.today);
   const { from, to } = parseRange(period) ?? known.find(({ name }) => name === period) ?? known[0];
-  const filters = params.getAll("filter").flatMap((text) => {
-    const [, name, operator, value] = /^(.+?)(==|!=|=@|=\^|=\|)(.*)$/s.exec(text) ?? [];
-    return name ? [{ name, operator, value }] : [];
-  });
+  const filters = readFilters(params.getAll("filter"));
   return { site, catalog, from, to, filters, earlier: comparison(params.get("compare") ?? "", { from, to }) };
 }
 

@@ -1,0 +1,38 @@
+"""Paths and patterns as people type them. In a pattern, `*` is any text."""
+
+import re
+from collections.abc import Callable
+
+from ..enrich.page import canonical_path
+from ..enrich.same_page import REWRITES, pattern_key
+from ..sites import Site
+
+
+def typed_path(text: str, site: Site, *, whole: bool) -> str:
+    """The stored spelling of a path. Part of one only has its escapes read, so that it stays that part."""
+    if whole:
+        return text and canonical_path(text, site.keep_parameters)
+    return re.sub("(%[0-9A-Fa-f]{2})+", lambda escapes: canonical_path(f"/-{escapes[0]}-")[2:-1], text)
+
+
+def typed_pattern(text: str, site: Site) -> str:
+    """The stored spelling of a pattern of paths, which may have been pasted with its host."""
+    if "*" not in text:
+        return typed_path(text, site, whole=True)
+    return typed_path(re.sub(r"^\s*https?://[^/]*(?=/)", "", text), site, whole=False)
+
+
+def like_pattern(pattern: str) -> str:
+    return re.sub(r"[\\%_]", r"\\\g<0>", pattern).replace("*", "%")
+
+
+def is_page(path: str, pattern: str, site: Site, bind: Callable[[str], str]) -> str:
+    """SQL for whether `path` is a page of the pattern, in any spelling."""
+    pattern = typed_pattern(pattern, site)
+    test = f"{path} LIKE {bind(like_pattern(pattern))}"
+    if not (key := pattern_key(pattern)):
+        return test
+    page_key = path  # of low cardinality, so each distinct path of a block is rewritten once
+    for regex, replacement in REWRITES:
+        page_key = f"replaceRegexpOne({page_key}, {bind(regex)}, {bind(replacement)})"
+    return f"({test} OR {page_key} LIKE {bind(like_pattern(key))})"
