@@ -132,6 +132,7 @@ class Hit(Struct, array_like=True, gc=False):
     touch: bool = False
     is_robot: bool = False  # whatever its user agent says
     follows: Follows = ""
+    has_token: bool = False  # a back end sent it
 
     @property
     def day(self) -> int:

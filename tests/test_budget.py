@@ -169,3 +169,26 @@ def test_ten_years_of_orders_in_one_batch_are_stored_and_a_live_hit_overtakes_th
     eventually(lambda: summarized(blog) == (1, 0, 1))
     assert summarized(shop)[1] < 3650
     eventually(lambda: summarized(shop) == (0, 3650, 3650), 120)
+
+
+def test_a_backlog_of_orders_that_name_their_users_drains(server, summarized):
+    site_id, [loader] = server.add_site(), server.children("loader")
+    authorization = f"Bearer {server.run('token', 'create', '--scope', 'write').strip()}"
+
+    def send(fields):
+        with httpx.Client(base_url=server.url, timeout=60) as http:
+            for start in range(0, 40_000, 10_000):
+                hits = [
+                    {"url": "https://example.com/", "user": n} | fields(n)
+                    for n in range(start, start + 10_000)
+                ]
+                post(http, hits, f"/api/v1/sites/{site_id}/hits", authorization=authorization)
+
+    send(lambda n: {"visitor": n, "user_agent": CHROME})
+    eventually(lambda: summarized(site_id) == (40_000, 0, 40_000), 120)
+    loader.suspend()
+    try:
+        send(lambda n: {"type": "order", "name": str(n)})
+    finally:
+        loader.resume()
+    eventually(lambda: summarized(site_id) == (40_000, 40_000, 40_000), 120)

@@ -56,6 +56,11 @@ class Lane(NamedTuple):
         """A stream: entries that could not be loaded."""
         return self.key("aside")
 
+    @property
+    def order_claims(self) -> str:
+        """A hash: the batch that is storing each order."""
+        return self.key("order-claims")
+
 
 LIVE = Lane("live", shards=4)
 

@@ -47,8 +47,10 @@ def list_sites() -> None:
 @click.confirmation_option(prompt="Delete the site and all of its data?")
 def delete(site_id: str) -> None:
     """Delete a site and all of its data."""
+    from ..accounts import saved_filters
     from ..app import opened
 
     with opened() as install:
         was_begun = site_id in install.sites.deleted()  # one that was cut short can be finished
         install.delete_site(site_id if was_begun else install.site(site_id).id)
+        saved_filters.delete_all(install, site_id=site_id)

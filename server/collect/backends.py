@@ -115,10 +115,9 @@ def admit(gate: Gate, beacon: ServerBeacon, now: int) -> Hit:
     sender = wire.Sender(address, beacon.user_agent, has_token=True)
     hit = gate.admit(beacon, sender, now if when is None else int(when))
     hit.status = beacon.status
-    hit.untrusted_proxy = False
+    hit.untrusted_proxy, hit.has_token = False, True
     hit.receipt_minute = 0  # a back end that tries again does not say when it first did
-    if hit.type != "call":
-        _identify(gate, hit, beacon)
+    _identify(gate, hit, beacon)
     return hit
 
 
@@ -128,7 +127,10 @@ def _identify(gate: Gate, hit: Hit, beacon: ServerBeacon) -> None:
     # A page view with a user agent stands for a browser's request, which came from where it says.
     if hit.type in ACTIONS and not (hit.type == "pageview" and beacon.user_agent):
         hit.follows = "visitor" if is_named else "user" if hit.user_id else ""
-    if is_named or beacon.ip or beacon.user_agent:
+    if is_named:
+        return
+    hit.sender = 0
+    if beacon.ip or beacon.user_agent:
         return
     hit.former_visitor = 0
     if hit.user_id:

@@ -10,7 +10,7 @@ LONGEST_KEY = 2048
 ENTRY_BYTES = 300
 BYTES_PER_CHARACTER = 5  # the text, and the answer that is made from it
 
-FULL_BYTES = 70_000_000  # of all of a process's memos together
+FULL_BYTES = 80_000_000  # of all of a process's memos together
 
 _share = 1.0
 

@@ -2,6 +2,7 @@
 
 import re
 
+from .memo import Memo
 from .url import split_path
 
 INDEX_FILES = (
@@ -20,9 +21,16 @@ _REWRITES = [(re.compile(regex), replacement) for regex, replacement in REWRITES
 
 def page_key(path: str) -> str:
     """The same text for every spelling of a page: `/a/?id=1#/b/` for `/a/index.php?id=1#/b`."""
+    return _keys[path]
+
+
+def _rewrite(path: str) -> str:
     for regex, replacement in _REWRITES:
         path = regex.sub(replacement, path, count=1)
     return path
+
+
+_keys = Memo(_rewrite, megabytes=12)
 
 
 def pattern_key(pattern: str) -> str | None:

@@ -13,6 +13,7 @@ from ..store.client import select
 
 Person = tuple[str, str | int]  # a site, and a user's id or a visitor's hash
 
+_PEOPLE_A_QUERY = 1000  # so that the smallest ClickHouse has room for their visits
 _PARTS = ", ".join(f"({', '.join(part.__struct_fields__)})" for part in (Place, Source, Browser))
 _START = "toInt64(bitShiftRight(visit, 32)) - utc_offset"
 # The rows of the batch itself are there only if an earlier attempt was cut short.
@@ -34,14 +35,18 @@ class LatestVisits:
     def __init__(self, client: Client, hits: Sequence[Hit], seal: Seal) -> None:
         """For these hits of the batch, which are in the order of their times."""
         self._visits: dict[Person, list[Visit]] = {person: [] for hit in hits for person in _named_by(hit)}
+        self._noted: dict[Person, Visit] = {}  # the latest that the batch itself has touched so far
         arrivals = list(_arrivals(hits))
         for sql, type in ((_OF_USERS, str), (_OF_VISITORS, int)):
-            wanted = {each for each in arrivals if isinstance(each[1], type)}
-            # Most people were here today, which spares a look at the other days.
-            for seconds in (86400, 2**32):
-                for site, person, time, visit in _select(client, sql, wanted, seconds, seal):
-                    self._visits[site, person].append(_visit(*visit))
-                    wanted.remove((site, person, time))
+            theirs = [each for each in arrivals if isinstance(each[1], type)]
+            for start in range(0, len(theirs), _PEOPLE_A_QUERY):
+                self._load(client, sql, set(theirs[start : start + _PEOPLE_A_QUERY]), seal)
+
+    def _load(self, client: Client, sql: str, wanted: set[tuple[str, Any, int]], seal: Seal) -> None:
+        for seconds in (86400, 2**32):  # most people were here today, which spares a look at the other days
+            for site, person, time, visit in _select(client, sql, wanted, seconds, seal):
+                self._visits[site, person].append(_visit(*visit))
+                wanted.remove((site, person, time))
 
     def visitors(self, hits: Iterable[Hit]) -> dict[int, int]:
         """The stored visitors whom these hits may turn out to be, each with the time of the first."""
@@ -56,12 +61,12 @@ class LatestVisits:
     def note(self, hit: Hit, visit: Visit) -> None:
         """Call it with each hit of the batch that has got a visit."""
         for person in ((hit.site, hit.user_id), (hit.site, hit.visitor)):
-            theirs = self._visits.get(person)
-            if theirs is not None and not (theirs and theirs[-1] is visit):
-                theirs.append(visit)
+            if person in self._visits:
+                self._noted[person] = max(visit, self._noted.get(person, visit), key=_age)
 
     def before(self, hit: Hit) -> Visit | None:
-        visits = (visit for person in _named_by(hit) for visit in self._visits.get(person, ()))
+        visits = [visit for person in _named_by(hit) for visit in self._visits.get(person, ())]
+        visits += [self._noted[person] for person in _named_by(hit) if person in self._noted]
         return max((each for each in visits if each.start <= hit.time), key=_age, default=None)
 
 

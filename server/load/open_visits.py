@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from ..buffer.lane import LIVE, Lane
-from ..enrich.visit import Visit, open_at, recency
+from ..enrich.visit import Visit, continues, open_at, recency
 from ..hit import IDLE_SECONDS, Hit
 from ..install import Install
 from ..store.client import integers, select
@@ -50,10 +50,11 @@ class OpenVisits:
         found = select(install.clickhouse, sql, [lane.name])
         self._complete_from: int = found[0][0] + 1 if found else 0
 
-    def is_open(self, hit: Hit) -> bool:
-        """Whether the cache alone shows that the hit's visitor is in a visit."""
+    def is_continued_by(self, hit: Hit) -> bool:
+        """Whether the cache alone shows that the hit begins no visit."""
         cached = self._cached(hit.visitor)
-        return bool(cached and open_at([decode(cached)], hit.time))
+        visit = open_at([decode(cached)], hit.time) if cached else None
+        return visit is not None and continues(visit, hit)
 
     def find(self, hits: Sequence[Hit], token: str, others: Mapping[int, int]) -> Visits:
         """The visits that these hits may continue, as they were before the batch with this token.

@@ -62,12 +62,15 @@ def store(
 def _look_up(install: Install, lane: Lane, seal: Seal, hits: Sequence[Hit], visits: OpenVisits) -> Known:
     client, token = install.clickhouse, seal.token
     has_all_shards = len(seal.shards) == lane.shards
-    followers = [hit for hit in hits if hit.follows == "user" or (hit.follows and not visits.is_open(hit))]
+    followers = [hit for hit in hits if hit.follows]
+    followers = [hit for hit in followers if hit.follows == "user" or not visits.is_continued_by(hit)]
+    # The upgrade took every stored order as counted, also those of a batch that format 1 left half stored.
+    ordered = [hit for hit in hits if hit.type == "order" and browser_of(hit)] if seal.format > 1 else []
     latest = LatestVisits(client, followers, seal) if followers else None
     return Known(
         visits.find(hits, token, latest.visitors(followers) if latest and has_all_shards else {}),
         receipts.already_loaded(client, hits, token),
-        orders.Orders(install, lane, [hit for hit in hits if hit.type == "order" and browser_of(hit)], token),
+        orders.Orders(install, lane, ordered, token),
         latest,
         install.sites.deleted(),
         has_all_shards,

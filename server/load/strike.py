@@ -9,15 +9,15 @@ from ..reports.summaries import summarize
 from ..store.client import INSERT_SETTINGS
 from ..store.erase import delete_rows
 from ..store.space import require_room_to_rewrite
-
-STRUCK = "struck"  # also in place of a dimension, on the summaries' rows that say what was subtracted
+from .orders import COLUMNS, STRUCK, TABLE, fingerprint
 
 _NAMED = "site = {site:String} AND name = {order:String}"
 _ORDER = f"{_NAMED} AND type = 'order'"
-_MARK = "hex(sipHash64({order:String}))"
+_MARK = f"(SELECT hex(groupBitXor(sipHash64(visit, action))) FROM footfall.hits WHERE {_ORDER})"
 _ONE_PART = INSERT_SETTINGS | {"insert_deduplicate": 0, "max_threads": 1, "max_insert_threads": 1}
 
-# The mark is in the same part as the figures, so both are stored or neither is.
+# A row of the summaries marks which hits were subtracted. It is in the same part as the figures, so both are
+# stored or neither is.
 _SUBTRACT = f"""
     INSERT INTO footfall.summaries (site, dimension, value, within, day, orders, order_millionths)
     SELECT site, if(is_mark, '{STRUCK}', dimension), if(is_mark, {_MARK}, value), within, day,
@@ -38,7 +38,7 @@ _COPY = f"""
 
 
 def strike_order(install: Install, site_id: str, order: str) -> bool:
-    """False if no stored hit is that order. Its id stays known, so it does not count if it comes again."""
+    """False if no stored hit is that order."""
     client, given = install.clickhouse, {"site": site_id, "order": order}
     sql = f"SELECT DISTINCT type FROM footfall.hits WHERE {_NAMED} AND type IN ('order', '{STRUCK}')"
     types = {type for (type,) in client.query(sql, given).result_rows}
@@ -47,5 +47,8 @@ def strike_order(install: Install, site_id: str, order: str) -> bool:
         with exclusive(install):
             client.command(_SUBTRACT, given, settings=_ONE_PART)
             client.command(_COPY, given, settings=_ONE_PART | {"insert_allow_materialized_columns": 1})
+        client.insert(
+            TABLE, [(site_id, fingerprint(site_id, order), STRUCK, "")], COLUMNS, settings=_ONE_PART
+        )
         delete_rows(client, install.settings, "footfall.hits", _ORDER, given)
     return bool(types)

@@ -54,7 +54,7 @@ def save(redis: Any, name: str, archive: Archive) -> SavedLane:
 
 
 def clear(redis: Any, lane: Lane) -> None:
-    redis.unlink(lane.state, *streams(lane))
+    redis.unlink(lane.state, lane.order_claims, *streams(lane))
 
 
 def fill(redis: Any, saved: SavedLane, archive: Archive) -> None:

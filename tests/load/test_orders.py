@@ -53,7 +53,7 @@ def test_of_two_batches_in_flight_only_one_counts_an_order(install, site, admit)
     second.release()
     assert not Orders(install, LIVE, [hit], "c").count(hit)
     first.release()
-    assert not install.redis.exists(LIVE.key("order-claims"))
+    assert not install.redis.exists(LIVE.order_claims)
 
 
 @pytest.mark.parametrize("step", ["add_hits", "add", "add_refusals"])
@@ -130,3 +130,15 @@ def test_a_strike_that_was_cut_short_can_be_finished(install, site, shop, table,
             strike_order(install, site.id, ORDER["name"])
     assert strike_order(install, site.id, ORDER["name"])
     check_struck(table)
+
+
+def test_a_back_end_may_send_an_order_whose_id_a_forged_one_had_taken(install, site, feed, beacons, table):
+    beacons(ORDER | {"value": 0})
+    assert strike_order(install, site.id, ORDER["name"])
+    beacons(ORDER | {"value": 1})
+    for _ in range(2):
+        feed(site, ORDER)
+    assert table(MONEY) == (1, 299)
+    assert strike_order(install, site.id, ORDER["name"])
+    feed(site, ORDER)
+    assert table(MONEY) == table(MONEY, filter="browser_version!=0") == (0, 0)

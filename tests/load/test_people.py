@@ -127,6 +127,18 @@ def test_the_same_id_to_hit_and_to_the_api_is_one_hit(site, feed, beacons, table
     assert table("pageviews") == (1,)
 
 
+def test_a_back_end_need_not_name_the_visitor_of_a_hit_that_it_repeats(site, feed, beacons, table):
+    beacons({"id": "x", "visitor": "v"})
+    feed(site, {"id": "x"})
+    assert table("pageviews") == (1,)
+
+
+def test_a_new_arrival_in_an_open_visit_keeps_the_visitors_place(site, feed, table):
+    feed(site, AD | {"time": None})
+    feed(site, BACK_END | {"visitor": "v", "referrer": "https://example.org/"})
+    assert table("visits", "province") == [("CN-HA", 2)]
+
+
 def test_two_visitors_may_use_the_same_id(site, feed, beacons, table):
     for _ in range(2):
         beacons({"id": "1", "visitor": "v"}, {"id": "1", "visitor": "w"})

@@ -17,6 +17,7 @@ ALTER TABLE footfall_private.receipts $on_cluster ADD COLUMN IF NOT EXISTS sende
 CREATE TABLE IF NOT EXISTS footfall_private.orders $on_cluster (
     site LowCardinality(String),
     fingerprint UInt64,
+    state LowCardinality(String) COMMENT 'page or back end, for who sent it; a further row says struck',
     batch LowCardinality(String)
 )
 ENGINE = ${replicated}MergeTree
@@ -25,5 +26,5 @@ SETTINGS index_granularity = 1024, $durable
 COMMENT 'Hashes of the ids of loaded orders, by which each counts once.';
 
 INSERT INTO footfall_private.orders
-SELECT site, reinterpretAsUInt64(SHA256(concat(site, ' ', name))), ''
+SELECT site, reinterpretAsUInt64(SHA256(concat(site, ' ', name))), 'page', ''
 FROM footfall.hits WHERE type = 'order' AND name != '';

@@ -26,8 +26,8 @@ export function Orders({ view, struck }) {
       verb=${t("Strike", "作废")}
       name=${id}
       warning=${t(
-        "The order leaves revenue, orders and conversions. This cannot be undone, and its id will not count again.",
-        "该订单将不再计入订单金额、订单数和转化。此操作不能撤销，该订单号今后也不会再被统计。",
+        "The order leaves revenue, orders and conversions. This cannot be undone.",
+        "该订单将不再计入订单金额、订单数和转化。此操作不能撤销。",
       )}
       action=${() => send("POST", `sites/${view.site.id}/struck-orders`, { id }).then(struck)}
     />`;
