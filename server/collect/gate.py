@@ -57,7 +57,9 @@ class Gate:
         value = _checked_value(beacon, sender)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address, place = _whereabouts(self, sender.address, now // 600)
+        address, address_hash, place = _whereabouts(
+            self, sender.address, (time + offset) // 86400, now // 600
+        )
         hit = Hit(
             site.id,
             time,
@@ -68,7 +70,7 @@ class Gate:
             clean(beacon.title, MAX_TEXT) if beacon.title else "",
             0,
             address,
-            self._address_hash(sender.address, (time + offset) // 86400),
+            address_hash,
             place,
             classify(beacon.referrer or "", page, self._rules.hosts, self._ignored),
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
@@ -112,7 +114,7 @@ class Gate:
         agent = (sender.user_agent or "").encode()
         return self.hash(b"%b %d %b %b" % (self._key_of_day(day), day, sender.address, agent))
 
-    def _address_hash(self, address: bytes, day: int) -> int:
+    def address_hash(self, address: bytes, day: int) -> int:
         if address == NO_ADDRESS:
             return 0
         # 48 bits count any site exactly, in less space.
@@ -120,10 +122,14 @@ class Gate:
 
 
 @lru_cache(1 << 15)
-def _whereabouts(gate: Gate, address: bytes, _period: int) -> tuple[str, Place]:
-    """The address as stored, and its place. A visit asks several times, and the data may change meanwhile."""
+def _whereabouts(gate: Gate, address: bytes, day: int, _period: int) -> tuple[str, int, Place]:
+    """The address as it is stored, its hash and its place. A visit asks for the same several times.
+
+    They are remembered for one period only, since an operator may change the location data.
+    """
     whole = spell(address)
-    return whole if gate.site.whole_addresses else spell(mask(address)), gate.locator.locate(whole)
+    stored = whole if gate.site.whole_addresses else spell(mask(address))
+    return stored, gate.address_hash(address, day), gate.locator.locate(whole)
 
 
 def _checked_value(beacon: Beacon, sender: Sender) -> float | None:

@@ -78,7 +78,7 @@ def touched_by(hits: Iterable[Hit]) -> Touched:
 
 def _rest(took: float) -> float:
     """Seconds from one round to the next. Loading comes first, but counts should be a few seconds old."""
-    return max(min(3 * took, 15), min(20 * took, 2.5))
+    return max(min(3 * took, 15), min(20 * took, 5))
 
 
 class Publisher:
