@@ -15,21 +15,38 @@ import httpx
 from playwright.sync_api import Page, sync_playwright
 
 from footfall.install import Install
+from footfall.load.rows import COLUMNS
+from footfall.reports.summaries import SUMMARY_INPUT
 from tests.serving import Server, eventually
 
 DEMO_HITS = 1_000_000
 BROWSER_CONNECTIONS = 6
 FILTERED = ("province", "source", "browser", "device", "path", "entry_page")
 
-# Each copy has visitors, visits and addresses of its own.
+# Each copy has visitors, visits and addresses of its own, and is up to an hour earlier. Copies have other
+# articles too, so that their number grows with the square root of the hits.
 _COPY = """
-INSERT INTO footfall.hits SELECT source.* REPLACE (
-    if(source.visitor = 0, 0, cityHash64(source.visitor, number)) AS visitor,
-    if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, number)))) AS visit,
-    bitShiftRight(cityHash64(source.ip_hash, number), 16) AS ip_hash
-) FROM footfall_private.original AS source ARRAY JOIN range({first:UInt32}, {end:UInt32}) AS number
-WHERE toDate(source.time) = {day:Date} SETTINGS max_block_size = 2048, max_insert_threads = 2
+INSERT INTO {table} ({columns})
+WITH {{days_ago:UInt32}} * 86400 + if(number = 0, 0, cityHash64(number) % 3600) AS earlier,
+    number + {{days_ago:UInt32}} * 1000 AS copy,
+    toUInt32(sqrt(number)) AS edition,
+    page -> if(edition > 0 AND endsWith(page, '.html'),
+        replaceOne(page, '.', concat('-', edition, '.')), page) AS of_edition
+SELECT {values} FROM footfall_private.original AS source
+ARRAY JOIN range({{first:UInt32}}, {{end:UInt32}}) AS number
+WHERE toDate(source.time) = {{day:Date}} SETTINGS max_block_size = 2048, max_insert_threads = 2
 """
+_CHANGED = {
+    "time": "source.time - earlier",
+    "visitor": "if(source.visitor = 0, 0, cityHash64(source.visitor, copy))",
+    "visit": "if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, copy)))"
+    " - bitShiftLeft(toUInt64(earlier), 32))",
+    "ip_hash": "bitShiftRight(cityHash64(source.ip_hash, copy), 16)",
+    "article": "if(edition > 0 AND source.article != '', concat(source.article, '-', edition), "
+    "source.article)",
+    "title": "if(edition > 0 AND endsWith(source.path, '.html'), concat(source.title, edition), "
+    "source.title)",
+} | {page: f"of_edition(source.{page})" for page in ("path", "entry_page", "previous_page")}
 
 
 def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
@@ -47,11 +64,16 @@ def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
 
 
 def multiply(install: Install, copies: int, wanted: int) -> None:
+    """The 30 days before get as many, in the summaries alone, since their hits would have expired."""
     client = install.clickhouse
     if copies == 1:
         client.command("CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits")
-    for (day,) in client.query("SELECT DISTINCT toDate(time) FROM footfall_private.original").result_rows:
-        client.command(_COPY, {"day": day, "first": copies, "end": wanted})
+    days = client.query("SELECT DISTINCT toDate(time) FROM footfall_private.original").result_rows
+    values = ", ".join(_CHANGED.get(column, f"source.{column}") for column in COLUMNS)
+    for table, days_ago, first in (("footfall.hits", 0, copies), (SUMMARY_INPUT, 30, copies * (copies > 1))):
+        sql = _COPY.format(table=table, columns=", ".join(COLUMNS), values=values)
+        for (day,) in days:
+            client.command(sql, {"day": day, "days_ago": days_ago, "first": first, "end": wanted})
     _settle(install)
 
 
