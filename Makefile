@@ -43,6 +43,6 @@ $(BIN)/uv:
 
 .venv/.developing: .venv/.installed package-lock.json
 	$(INSTALL) --compile-bytecode --editable '.[geo]' --group dev
-	scripts/need.sh chromium curl nginx npm openssl
+	scripts/need.sh chromium curl firefox-esr nginx npm openssl
 	npm ci --silent
 	@touch $@

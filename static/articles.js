@@ -1,14 +1,16 @@
 // Counts impressions and clicks of marked headlines. tracker.js sends them, whichever script loads first.
 (() => {
   const HEADLINE = "[data-footfall-article]";
+  const RENDERING = 3000; // as long as the tracker waits for a route's content
 
+  if (!window.IntersectionObserver) return; // an old browser counts only page views
   window._footfall ||= [];
   const shared = window._footfall;
   if (shared.articles) return;
   shared.articles = true;
 
-  /** Articles that had their impression in this page view. */
-  const seen = new Set();
+  /** The impressions and clicks of this page view. */
+  const counted = new Set();
   /** @type {Set<Element>} */
   const watched = new Set();
 
@@ -18,13 +20,13 @@
     category: headline.closest("[data-footfall-category]")?.getAttribute("data-footfall-category"),
   });
 
-  /** @param {Element} headline */
-  const impress = (headline) => {
+  /** Once a page view for each article and category. @param {string} type @param {Element} headline */
+  const count = (type, headline) => {
     const marks = fields(headline);
-    const key = JSON.stringify(marks);
-    if (!marks.article || seen.has(key)) return;
-    seen.add(key);
-    waiting.push(["impression", marks]);
+    const key = JSON.stringify([type, marks]);
+    if (!marks.article || counted.has(key)) return;
+    counted.add(key);
+    waiting.push([type, marks]);
     timer ||= setTimeout(handOver, 1000);
   };
 
@@ -34,17 +36,17 @@
   const handOver = () => {
     clearTimeout(timer);
     timer = 0;
-    shared.push(...waiting.splice(0));
+    if (waiting.length) shared.push(...waiting.splice(0));
   };
 
   const visibility = new IntersectionObserver(
     (entries) => {
-      for (const { target, intersectionRatio, intersectionRect, boundingClientRect } of entries) {
+      entries.forEach(({ target, intersectionRatio, intersectionRect, boundingClientRect }) => {
         // A card taller than two screens can never be half visible.
         const enough = intersectionRatio >= 0.5 || intersectionRect.height >= innerHeight / 2;
         const viewing = !document.hidden && shared.stored !== undefined;
-        if (enough && boundingClientRect.height && viewing) impress(target);
-      }
+        if (enough && boundingClientRect.height && viewing) count("impression", target);
+      });
     },
     { threshold: [0, 0.1, 0.25, 0.5] },
   );
@@ -57,14 +59,14 @@
   };
 
   const scan = (all = false) => {
-    for (const headline of watched) {
-      if (headline.isConnected) continue;
+    watched.forEach((headline) => {
+      if (headline.isConnected) return;
       visibility.unobserve(headline);
       watched.delete(headline);
-    }
-    for (const headline of document.querySelectorAll(HEADLINE)) {
+    });
+    document.querySelectorAll(HEADLINE).forEach((headline) => {
       if (all || !watched.has(headline)) watch(headline);
-    }
+    });
   };
 
   // Lists that recycle their rows change the attribute rather than the element.
@@ -75,28 +77,33 @@
   });
   scan();
 
+  let staying = 0;
   // The tracker calls this just before it counts a page view, while hits still belong to the old page.
   shared.onview = (/** @type {string} */ site) => {
     if (site !== shared.site) return; // a second snippet counts the same view
     handOver();
-    seen.clear();
+    counted.clear();
     visibility.disconnect();
-    setTimeout(scan, 300, true); // by then a single-page app has taken the old list away
+    clearTimeout(staying);
+    // New headlines count as they come. Those of the old page count only if they outlast the app's rendering.
+    staying = setTimeout(scan, shared.stored === undefined ? 0 : RENDERING, true);
   };
 
   addEventListener("pagehide", handOver);
+  addEventListener("pageshow", () => scan(true));
   document.addEventListener("visibilitychange", () => (document.hidden ? handOver() : scan(true)));
 
   /** @param {MouseEvent} event */
-  const onClick = ({ target, button }) => {
+  const onClick = ({ target, button, detail }) => {
+    if (detail > 1) return; // the rest of a double click, which may already fall in an app's next view
     const headline = target instanceof Element && button !== 2 && target.closest(HEADLINE);
     if (!headline) return;
     // In a card, the first link opens the article; others may lead to its author or its comments.
     const link = target.closest("a[href]");
     const opener = headline.closest("a[href]") || headline.querySelector("a[href]");
     if (link?.getAttribute("href") !== opener?.getAttribute("href")) return;
-    impress(headline); // whatever is clicked was seen
-    waiting.push(["click", fields(headline)]);
+    count("impression", headline); // whatever is clicked was seen
+    count("click", headline);
     handOver();
   };
   addEventListener("click", onClick, true);

@@ -12,12 +12,23 @@ interface Kept {
   first: number;
   last: number;
   visits: number;
+  /** Who is signed in, or "". */
+  user: string;
+  /** As the cookie last had them. */
+  labels?: number;
+  choice?: string;
   /** Custom variables and properties that last as long as the visitor, and as long as the visit. */
   always?: Fields;
   visit?: Fields;
   /** Hits that the collector has not answered for, oldest first. */
   queue: Fields[];
 }
+
+/** The cookie `footfall_SITE`, as JSON. `labels` is how many of the host's make its domain; `choice` is on or off. */
+type Cookie = Partial<Pick<Kept, "labels" | "choice" | "visitor" | "first" | "last" | "visits" | "user">>;
+
+/** The collector's answer. With fewer than two labels, the site has no cookie. */
+type OnAnswer = (labels: number, status: number) => any;
 
 interface Window {
   footfall: (...command: Command) => void;
