@@ -43,6 +43,7 @@ $(BIN)/uv:
 
 .venv/.developing: .venv/.installed package-lock.json
 	$(INSTALL) --compile-bytecode --editable '.[geo]' --group dev
-	scripts/need.sh chromium curl firefox-esr nginx npm openssl
+	scripts/need.sh chromium curl nginx npm openssl
+	command -v firefox > /dev/null || scripts/need.sh firefox-esr
 	npm ci --silent
 	@touch $@

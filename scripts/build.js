@@ -38,7 +38,10 @@ async function minified(code, ecma) {
 /** A second minifier finds another 80 bytes, which the tracker's budget needs. */
 async function forOldBrowsers(name) {
   const code = await minified(toEs5(bundle(name)), 5);
-  return uglify.minify(code, { module: false, compress: { passes: 3, inline: 1, hoist_funs: true } }).code;
+  return uglify.minify(code, {
+    module: false,
+    compress: { passes: 3, inline: 1, hoist_funs: true, comparisons: false },
+  }).code;
 }
 
 mkdirSync(folder, { recursive: true });

@@ -15,7 +15,7 @@ if command -v apt-get > /dev/null; then
   $sudo apt-get update -qq
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $missing > /dev/null
 elif command -v brew > /dev/null; then
-  brew install $missing
+  brew install $(echo $missing | sed s/firefox-esr/firefox/)
 else
   echo "Install$missing with this system's package manager, then try again." >&2
   exit 1

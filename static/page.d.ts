@@ -13,7 +13,7 @@ interface Kept {
   last: number;
   visits: number;
   /** Who is signed in, or "". */
-  user: string;
+  user?: string;
   /** As the cookie last had them. */
   labels?: number;
   choice?: string;

@@ -30,11 +30,10 @@ function listen(queue) {
 function runQueued(tongjis) {
   // The order between the two queues is unknown, so consent in one holds for all of the other.
   const queued = shared.some((command) => command[0] === "consent") ? shared.concat(tongjis) : tongjis.concat(shared);
-  /** @type {Command[]} */
-  const later = [];
-  queued.forEach((command) => {
-    if (isSetting(command) || !consent) run(command);
-    else later.push(command);
+  const later = queued.filter((command) => {
+    if (consent && !isSetting(command)) return true;
+    run(command);
+    return false;
   });
   countOpenPage();
   later.forEach(run);

@@ -76,7 +76,7 @@ export function run(command) {
   attempt(() => {
     const name = command[0];
     running = command;
-    if (isSetting(command)) {
+    if (isSetting(command) && commands[name] !== setConsent) {
       flushUnlessWaiting(); // earlier hits go without it
       announceSettings();
     }

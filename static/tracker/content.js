@@ -1,6 +1,6 @@
 /** Gives a page view its title and article, which an app renders some time after it changes the route. */
 
-import { attempt, text } from "./helpers.js";
+import { attempt, on, text } from "./helpers.js";
 
 const STEP = 100;
 const USUAL_WAIT = 1000;
@@ -13,13 +13,11 @@ export let waiting;
 let previous = {};
 /** @type {Fields | undefined} The last look. When the next view ends the wait, the page may already show that. */
 let latest;
-/** @type {number} */
-let timer;
 
 /** A mark on the page's article, or else on its nearest ancestor that has it. @param {string} name */
 function mark(name) {
-  const read = /** @type {any} */ (document.querySelector("[data-footfall-read]"));
-  return attempt(() => text(read.closest(`[data-footfall-${name}]`).getAttribute(`data-footfall-${name}`)));
+  const read = () => /** @type {any} */ (document.querySelector("[data-footfall-read]"));
+  return attempt(() => text(read().closest(`[data-footfall-${name}]`).getAttribute(`data-footfall-${name}`)));
 }
 
 /** @returns {Fields} */
@@ -37,20 +35,24 @@ function look() {
 export function waitForContent(view, isFirst, isEarly, done) {
   let waited = 0;
   const check = () => {
+    if (waiting !== view) return;
     latest = look();
     const isOld = latest.title === previous.title || (latest.article && latest.article === previous.article);
     // Most apps mount on one of these two, and render even their first page late.
     const isApp = !isFirst || document.querySelector("#app,#root");
     const patience = isOld || isEarly ? LONGEST_WAIT : isApp ? USUAL_WAIT : 0;
     if (document.readyState === "loading" || waited < patience) {
-      timer = setTimeout(check, STEP);
+      setTimeout(check, STEP);
     } else {
       finishWaiting();
       done();
     }
-    waited += document.hidden ? USUAL_WAIT : STEP; // a hidden tab runs one timer a second at most
+    waited += STEP;
   };
-  if (isFirst) previous = {};
+  if (isFirst) {
+    previous = {};
+    on("readystatechange", check, window);
+  }
   waiting = view;
   check();
   latest = undefined; // the app has had no time at all yet
@@ -66,5 +68,4 @@ export function finishWaiting() {
   }
   previous = shown;
   waiting = undefined;
-  clearTimeout(timer);
 }

@@ -3,7 +3,7 @@
 import { attempt } from "./helpers.js";
 import { site } from "./tag.js";
 
-const FIELDS = ["labels", "choice", "visitor", "first", "last", "visits", "user"];
+const FIELDS = ["user", "labels", "choice", "first", "last", "visitor", "visits"];
 export const YEAR = 365 * 86400;
 
 /** @param {string} name a pattern @returns {string} */

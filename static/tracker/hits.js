@@ -52,7 +52,11 @@ export function flush() {
 
 /** Adds what all hits of this browser carry. @param {Fields} hit */
 function complete(hit) {
-  if (storing) assign(hit, { visitor: kept.visitor, visits: kept.visits, since: secondsSince(kept.first) });
+  if (storing) {
+    hit.visitor = kept.visitor;
+    hit.visits = kept.visits;
+    hit.since = secondsSince(kept.first);
+  }
   return assign(hit, {
     title: hit.title || text(document.title),
     screen: `${screen.width}x${screen.height}`,

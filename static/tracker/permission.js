@@ -25,19 +25,19 @@ export function allowed() {
 }
 
 /**
- * Obeys `#footfall-off` and `#footfall-on`, also after a route or made into one. True if the address has either.
+ * Obeys `#footfall-off` and `#footfall-on`, also after a route or made into one. Returns "on" or "off", if the address has either.
  * @param {string} address
  */
 export function obeySwitch(address) {
   return attempt(() => {
     const choice = /** @type {string[]} */ (address.match(/#.*footfall-(on|off)$/))[1];
-    if (choice === lastChoice) return true;
+    if (choice === lastChoice) return choice;
     lastChoice = choice;
     const share = (/** @type {number=} */ labels) => writeCookie({ labels, choice }, YEAR);
     localStorage.footfall = choice;
     if (readCookie().labels) share(readCookie().labels);
     else if (!hasOption("cookieless")) askForLabels(share);
     alert(`Footfall: ${choice} (${choice === "off" ? "不" : ""}统计)`);
-    return true;
+    return choice;
   });
 }

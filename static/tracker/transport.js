@@ -19,13 +19,9 @@ export function transmit(hits, done) {
   const onResponse = (/** @type {Response} */ response) =>
     done(+(/** @type {string} */ (response.headers.get("footfall-labels"))), response.status);
   // A beacon proves nothing, so it only backs up a fetch that is missing or would die with the page.
-  attempt(
-    () =>
-      /** @type {any} */ ((window).fetch && "keepalive" in Request.prototype) || navigator.sendBeacon(endpoint, body),
-  );
-  attempt(() =>
-    fetch(endpoint, { method: "POST", body, keepalive: body.length < 20000 }).then(onResponse, usePixels),
-  ) || usePixels();
+  if (!attempt(() => "keepalive" in Request.prototype && fetch)) attempt(() => navigator.sendBeacon(endpoint, body));
+  const post = () => fetch(endpoint, { method: "POST", body, keepalive: body.length < 20000 });
+  if (!attempt(() => post().then(onResponse, usePixels))) usePixels();
 }
 
 /** One after another, as long as the collector answers. @param {Fields[]} hits @param {OnAnswer} done */

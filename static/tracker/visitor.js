@@ -11,7 +11,7 @@ const IDLE_SECONDS = 1800;
 export let storing = !hasOption("cookieless");
 
 /** @type {Kept} */
-export const kept = { visitor: randomId(), first: Date.now(), last: 0, visits: 0, user: "", queue: [] };
+export const kept = { visitor: randomId(), first: Date.now(), last: 0, visits: 0, queue: [] };
 
 /** @type {(() => any)[]} */
 const changes = [];

@@ -4,6 +4,7 @@ import threading
 import pytest
 import uvicorn
 
+from tests.tracker.firefox import Firefox
 from tests.tracker.recorder import Recorder, until
 
 
@@ -69,3 +70,21 @@ def visit(page, web):
         page.goto(web.site + path, **how)
 
     return visit
+
+
+@pytest.fixture(scope="package")
+def firefox(tmp_path_factory):
+    with Firefox(tmp_path_factory.mktemp("firefox")) as firefox:
+        yield firefox
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def reader(request, web):
+    """A tab of a new browser profile, in each browser. Anything thrown into the page fails the test."""
+    errors = []
+    with request.getfixturevalue(request.param).new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        page.evaluate("window.footfall?.('consent', false)")
+    assert errors == []

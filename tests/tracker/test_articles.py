@@ -81,3 +81,20 @@ def test_headlines_on_screen_are_counted_once_consent_comes(page, web):
     page.evaluate("footfall('consent', true)")
     until(lambda: web.of("impression"))
     assert marked(web, "impression") == [("1", "news")]
+
+
+def test_a_double_click_or_a_second_one_is_one_click(page, web):
+    load(page, web, LIST + "<script>onclick = event => event.preventDefault()</script>")
+    page.dblclick("text=One again")
+    page.click("text=One again")
+    settle(page, web)
+    assert marked(web, "click") == marked(web, "impression") == [("1", "news")]
+
+
+def test_a_list_that_an_app_takes_away_late_has_no_impressions_on_the_next_page(page, web):
+    load(page, web, LIST)
+    until(lambda: web.of("impression"))
+    page.evaluate("""history.pushState(0, '', '/other');
+        setTimeout(() => document.body.innerHTML = '<a data-footfall-article=9>Nine</a>', 500)""")
+    until(lambda: len(web.of("impression")) > 1)
+    assert marked(web, "impression") == [("1", "news"), ("9", None)]

@@ -147,7 +147,7 @@ def test_a_route_that_the_site_also_pushes_counts_once(page, web, visit, address
         {order}
     }}""")
     settle(page, web)
-    assert web.paths() == ["/a", address if order.startswith("route") else pushed]
+    assert web.paths() == ["/a", address]
 
 
 def test_virtual_pages_count_beside_real_ones(page, web, visit):

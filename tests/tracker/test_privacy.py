@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from tests.tracker.recorder import settle, until
+from tests.tracker.recorder import SITE, settle, until
 
 STORED = "localStorage.length + sessionStorage.length + document.cookie.length"
 GPC = "<script>navigator.globalPrivacyControl = true</script>"
@@ -83,3 +85,39 @@ def test_it_takes_both_the_signal_and_the_setting(page, web, visit, html, option
     visit(html=html, options=options)
     settle(page, web)
     assert web.paths() == ["/a"]
+
+
+def test_one_entry_holds_what_the_manual_says_and_there_is_no_cookie(page, web, visit):
+    visit(html="<script>_hmt = [['_setUserProperty', {a: 1}], ['identify', 7]]</script>")
+    settle(page, web)
+    stored = page.evaluate("({...localStorage})")
+    assert (list(stored), page.evaluate(STORED)) == ([f"footfall:{SITE}"], 1)
+    fields = {"visitor", "first", "last", "visits", "user", "always", "visit", "queue"}
+    assert set(json.loads(stored[f"footfall:{SITE}"])) == fields
+
+
+def test_the_tracker_asks_nothing_of_anyone_but_its_collector(chromium, web):
+    web.serve("*", web.tag() + web.tag(name="articles"))
+    with chromium.new_context() as context:
+        asked = []
+        context.on("request", lambda request: asked.append(request.url))
+        page = context.new_page()
+        page.goto(f"{web.site}/a")
+        settle(page, web)
+        page.evaluate("footfall('consent', false)")
+    assert {url.removeprefix(web.collector) for url in asked[1:]} == {"/tracker.js", "/articles.js", "/hit"}
+
+
+def test_withdrawn_consent_leaves_the_entry_as_it_was(page, web, visit):
+    visit()
+    settle(page, web)
+    before = page.evaluate("footfall('consent', false); ({...localStorage})")
+    page.evaluate("footfall('identify', 7); footfall('event', {})")
+    assert page.evaluate("({...localStorage})") == before != {}
+
+
+def test_the_owners_choice_is_kept_in_cookieless_mode_too(page, web, visit):
+    visit("/a#footfall-off", options="data-cookieless")
+    visit("/b", options="data-cookieless")
+    assert_silent(page, web)
+    assert page.evaluate("({...localStorage})") == {"footfall": "off"}

@@ -1,3 +1,5 @@
+import subprocess
+
 import httpx
 import pytest
 from msgspec.structs import replace
@@ -40,6 +42,20 @@ def test_the_snippet_counts_once_and_carries_the_sites_settings(page, web):
     settle(page, web)
     assert [(hit.site, hit.visitor) for hit in web.hits] == [(SITE, None)]
     assert page.locator("script[data-honor-gpc]").count() == 1
+
+
+@pytest.mark.parametrize("path", ["/tracker.js", "/articles.js"])
+def test_the_build_parses_as_es5(client, path):
+    acorn = ["npx", "--no-install", "acorn", "--ecma5", "--silent"]
+    assert subprocess.run(acorn, input=client.get(path).content).returncode == 0
+    assert subprocess.run(acorn, input=b"() => 1", stderr=subprocess.DEVNULL).returncode == 1
+
+
+def test_the_snippet_keeps_a_command_that_comes_before_the_tracker(page, web):
+    web.serve("*", snippet(BLOG, web.collector) + "<script>footfall('event', {name: 'early'})</script>")
+    page.goto(f"{web.site}/a")
+    settle(page, web)
+    assert [(hit.type, hit.name) for hit in web.hits] == [("pageview", None), ("event", "early")]
 
 
 def test_without_scripts_the_snippets_pixel_names_its_page(chromium, web):

@@ -59,7 +59,7 @@ def test_a_title_set_just_after_the_route_is_the_one_sent(page, web, visit):
         footfall('event', {name: 'opened'});
         setTimeout(() => document.title = '新标题', 50);
     }""")
-    settle(page, web)
+    until(lambda: web.of("event"))
     assert [hit.title for hit in web.of("pageview")] == ["Home", "新标题"]
 
 
