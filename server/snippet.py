@@ -14,9 +14,11 @@ def snippet(site: Site, base_url: str) -> str:
     site_id = escape(site.id)
     options = " data-cookieless" * site.cookieless + " data-honor-gpc" * site.honor_gpc
     # The pixel learns its page from Referer, which browsers cut down to the origin unless told otherwise.
+    # Routers that parse the next page themselves can free it from <noscript>. Hidden and lazy, it then
+    # never loads, since only a browser without scripts ignores `loading`.
     return (
         f"<script>{_QUEUE}</script>\n"
         f'<script async src="{base}/tracker.js" data-site="{site_id}"{options}></script>\n'
-        f'<noscript><img src="{base}/hit.gif?site={site_id}" alt="" width="1" height="1"'
+        f'<noscript><img hidden loading="lazy" src="{base}/hit.gif?site={site_id}" alt=""'
         ' referrerpolicy="no-referrer-when-downgrade"></noscript>'
     )

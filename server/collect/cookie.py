@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import cache, lru_cache
-from os.path import commonprefix
 
 from publicsuffixlist import PublicSuffixList
 
@@ -17,7 +16,7 @@ def shared_labels(site: Site, host: str) -> int:
     """
     if not site.cookieless:
         for domain in _domains(site.hosts):
-            if host == domain or host.endswith(f".{domain}"):
+            if _is_within(host, domain):
                 return domain.count(".") + 1
     return 0
 
@@ -46,7 +45,14 @@ def _is_address(host: str) -> bool:
 def _common_domain(hosts: list[str]) -> str:
     """A host stands for its `www.` twin too."""
     bare = [host.removeprefix("*.").removeprefix("www.") for host in hosts]
-    return ".".join(reversed(commonprefix([host.split(".")[::-1] for host in bare])))
+    domain = bare[0]
+    while domain and not all(_is_within(host, domain) for host in bare):
+        domain = domain.partition(".")[2]
+    return domain
+
+
+def _is_within(host: str, domain: str) -> bool:
+    return host == domain or host.endswith(f".{domain}")
 
 
 @cache

@@ -35,7 +35,7 @@ def to_hits(gates: Gates, is_pixel: bool, hits: Sequence[Hit], refusals: dict[in
 
 @cache
 def stored(is_pixel: bool, labels: int) -> Response:
-    """Tells the tracker of its cookie: in a header, or by the pixel's width, which is all that a script sees."""
+    """Tells the tracker of its cookie: in a header, or by the width, all that a script sees of a pixel."""
     if not labels:
         return STORED_GIF if is_pixel else _STORED
     if is_pixel:

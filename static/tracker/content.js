@@ -34,7 +34,9 @@ function look() {
  */
 export function waitForContent(view, isFirst, isEarly, done) {
   let waited = 0;
+  let timer = 0;
   const check = () => {
+    clearTimeout(timer);
     if (waiting !== view) return;
     latest = look();
     const isOld = latest.title === previous.title || (latest.article && latest.article === previous.article);
@@ -42,7 +44,7 @@ export function waitForContent(view, isFirst, isEarly, done) {
     const isApp = !isFirst || document.querySelector("#app,#root");
     const patience = isOld || isEarly ? LONGEST_WAIT : isApp ? USUAL_WAIT : 0;
     if (document.readyState === "loading" || waited < patience) {
-      setTimeout(check, STEP);
+      timer = setTimeout(check, STEP);
     } else {
       finishWaiting();
       done();

@@ -62,8 +62,9 @@ class Firefox:
         id = next(self._ids)
         self._socket.send(json.dumps({"id": id, "method": method, "params": params}))
         while (message := json.loads(self._socket.recv(60))).get("id") != id:
-            if message.get("params", {}).get("type") == "javascript":
-                self.on_error(message["params"]["text"])
+            entry = message.get("params", {})
+            if entry.get("type") == "javascript" and not entry["text"].startswith("Content-Security-Policy"):
+                self.on_error(entry["text"])
         assert message["type"] == "success", message
         return message["result"]
 
