@@ -1,4 +1,7 @@
-/** The tracker, as docs/tracking.md and docs/tongji.md describe it. Its build is ES5, and 4,608 bytes gzipped at most. */
+/**
+ * The tracker, as docs/tracking.md and docs/tongji.md describe it. Its build is ES5, and 4,608 bytes gzipped at most.
+ * A command becomes a hit in tracker/commands.js, views.js and hits.js, and leaves by delivery.js and transport.js.
+ */
 
 import { watchClicks } from "./tracker/clicks.js";
 import { isSetting, run } from "./tracker/commands.js";

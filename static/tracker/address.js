@@ -16,7 +16,10 @@ export function resolve(reference, base) {
   return text(attempt(() => new URL(reference, base).href) || inherited() + reference, LONGEST_URL);
 }
 
-/** An address without its origin and anchor. Fragments like `#/a` and `#!/a` are routes, and stay. @param {string} address */
+/**
+ * An address without its origin and anchor. Fragments like `#/a` and `#!/a` are routes, and stay.
+ * @param {string} address
+ */
 export function routeOf(address) {
   return address.replace(/^.*?\/\/[^/]*|#(?!!?\/.).*/g, "");
 }

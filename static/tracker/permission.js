@@ -25,8 +25,8 @@ export function allowed() {
 }
 
 /**
- * Obeys `#footfall-off` and `#footfall-on`, also after a route or made into one. Returns "on" or "off", if the address has either.
- * @param {string} address
+ * Obeys `#footfall-off` and `#footfall-on`, also after a route or made into one.
+ * Returns "on" or "off", if the address has either. @param {string} address
  */
 export function obeySwitch(address) {
   return attempt(() => {

@@ -41,13 +41,16 @@ export function askForLabels(done) {
   loadImage(resolve(`domain.gif?site=${site}&host=${location.hostname}`, endpoint), done);
 }
 
-/** A script cannot read an image's headers, so its width tells the labels. @param {string} address @param {OnAnswer} done */
+/**
+ * A script cannot read an image's headers, so its width tells the labels.
+ * @param {string} address @param {OnAnswer} done
+ */
 function loadImage(address, done) {
   const image = new Image();
   // Browsers load a GIF whatever its status, which only Resource Timing shows.
   const status = () => attempt(() => performance.getEntriesByName(image.src)[0].responseStatus) || 200;
   image.onload = () => done(image.width, status());
   image.onerror = () => done(0, NO_ANSWER);
-  image.crossOrigin = /** @type {any} */ (""); // anonymous;
+  image.crossOrigin = /** @type {any} */ (""); // anonymous
   image.src = address;
 }

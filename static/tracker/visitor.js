@@ -17,8 +17,8 @@ export const kept = { visitor: randomId(), first: Date.now(), last: 0, visits: 0
 const changes = [];
 
 /**
- * Makes the change or else when there is permission. It reads before it writes, because other tabs and
- * subdomains share the record. @param {() => any} change
+ * Makes the change at once, or else when there is permission. It reads before it writes, because other
+ * tabs and subdomains share the record. @param {() => any} change
  */
 export function update(change) {
   changes.push(change);
@@ -65,7 +65,7 @@ export function noteActivity() {
   kept.last = Date.now();
 }
 
-/** Tongji's cookie lists the starts of recent visits, oldest first. Ten digits are the seconds, also of milliseconds. */
+/** Tongji's cookie lists the starts of recent visits, oldest first, in seconds or milliseconds. */
 function inheritFromTongji() {
   const starts = /** @type {string[]} */ (cookieValue("Hm_lvt_\\w+").match(/\b\d{10}/g));
   starts.forEach((start) => {
