@@ -20,5 +20,5 @@ def snippet(site: Site, base_url: str) -> str:
         f"<script>{_QUEUE}</script>\n"
         f'<script async src="{base}/tracker.js" data-site="{site_id}"{options}></script>\n'
         f'<noscript><img hidden loading="lazy" src="{base}/hit.gif?site={site_id}" alt=""'
-        ' referrerpolicy="no-referrer-when-downgrade"></noscript>'
+        ' width="1" height="1" referrerpolicy="no-referrer-when-downgrade"></noscript>'
     )

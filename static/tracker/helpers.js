@@ -12,7 +12,10 @@ export function on(type, listener, /** @type {EventTarget} */ target) {
   target.addEventListener(type, (event) => attempt(() => listener(event)), true);
 }
 
-/** Copies the source's properties, and returns the target. @template {Fields} T @param {T} target @param {any} source */
+/**
+ * Copies the source's properties, and returns the target.
+ * @template {Fields} T @param {T} target @param {any} source
+ */
 export function assign(target, source) {
   for (const name in source) /** @type {Fields} */ (target)[name] = source[name];
   return target;
@@ -28,7 +31,10 @@ export function secondsSince(time) {
   return Math.max(0, (Date.now() - time) / 1000) >>> 0;
 }
 
-/** Whatever a page passes, as bounded text or undefined. @param {any} value @param {number} [limit] @returns {string} */
+/**
+ * Whatever a page passes, as bounded text or undefined.
+ * @param {any} value @param {number} [limit] @returns {string}
+ */
 export function text(value, limit) {
   return attempt(() => (value.trim ? value : JSON.stringify(value)).slice(0, limit || 300));
 }

@@ -14,7 +14,7 @@ export function checkRoute(how) {
   if (location.href === lastAddress) return;
   lastAddress = location.href;
   if (obeySwitch(lastAddress)) return countOpenPage();
-  if (/^#[^!/]/.test(location.hash) && before.indexOf(`${routeOf(lastAddress)}#`) === 0) return; // an anchor within a route
+  if (/^#[^!/]/.test(location.hash) && before.indexOf(`${routeOf(lastAddress)}#`) === 0) return; // an anchor
   lastRoute = routeOf(lastAddress);
   const moved = how === "replace" ? withoutQuery(before) !== withoutQuery(lastRoute) : before !== lastRoute;
   if (moved) countAutomatic(how === "traverse");

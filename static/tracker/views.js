@@ -52,7 +52,10 @@ export function countAutomatic(reload) {
   if (automatic) countView(currentAddress(), {}, false, reload);
 }
 
-/** @param {string} url @param {Fields} fields @param {boolean} pushed whether the page asked for it @param {boolean} [reload] */
+/**
+ * @param {string} url @param {Fields} fields
+ * @param {boolean} pushed whether the page asked for it @param {boolean} [reload]
+ */
 export function countView(url, fields, pushed, reload) {
   if (!allowed()) {
     view = undefined;
