@@ -44,5 +44,6 @@ $(BIN)/uv:
 .venv/.developing: .venv/.installed package-lock.json
 	$(INSTALL) --compile-bytecode --editable '.[geo]' --group dev
 	scripts/need.sh chromium curl nginx npm openssl
+	command -v firefox > /dev/null || scripts/need.sh firefox-esr
 	npm ci --silent
 	@touch $@
