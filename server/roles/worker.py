@@ -12,7 +12,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from starlette.routing import BaseRoute, Router
 
 from .. import accounts, monitor, web
-from ..collect import backends, browsers, scripts
+from ..collect import backends, browsers, domain, scripts
 from ..collect.collector import Collector
 from ..collect.protocol import LimitedProtocol, LongRequests
 from ..install import Install
@@ -36,7 +36,7 @@ def application(install: Install, roles: Collection[str]) -> Router:
     running: AbstractAsyncContextManager[None] = nullcontext()
     if "collect" in roles:
         collector = Collector(install.settings)
-        routes += [*browsers.routes(collector), *scripts.routes()]
+        routes += [*browsers.routes(collector), *domain.routes(collector), *scripts.routes()]
         routes += backends.routes(collector, may_write, install.budget.requests)
         running = collector.running()
     routes += monitor.routes(install)

@@ -39,8 +39,9 @@ def test_only_owners_see_settings_and_nobody_sees_the_key(clients, site):
     assert "exclude_addresses" in owned.json()
     assert site.key not in owned.text
     viewed = clients.user(sites={site.id: "viewer"}).get(f"/sites/{site.id}").json()
-    assert viewed.keys() == {"id", "name", "timezone", "demo", "role", "today", "goals", "funnels"}
-    assert clients.share(site).get("/share").json().keys() == {"id", "name", "timezone", "demo", "today"}
+    shared = {"id", "name", "timezone", "demo", "today", "page_groups"}
+    assert viewed.keys() == shared | {"role", "goals", "funnels"}
+    assert clients.share(site).get("/share").json().keys() == shared
 
 
 @pytest.mark.parametrize(
