@@ -28,7 +28,7 @@ MAX_TRUSTED_VALUE = 10**15 - 1
 NO_ADDRESS = bytes(4)
 SHARD_KEYS = 120  # any likely number of shards divides it
 
-_LOOPBACK = re.compile(r"(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\]")
+_LOOPBACK = re.compile(r"(?:.+\.)?localhost|127(?:\.\d+){3}|\[::1\]")  # where owners test their pages
 _SCREEN = re.compile(r"\d{1,5}x\d{1,5}", re.ASCII)
 _LANGUAGE = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?\b", re.ASCII | re.IGNORECASE)
 
@@ -57,9 +57,8 @@ class Gate:
         value = _checked_value(beacon, sender)
         time = now - min(beacon.age, MAX_AGE_SECONDS)
         offset = utc_offset(site.timezone, time // 900)
-        address, address_hash, place = _whereabouts(
-            self, sender.address, (time + offset) // 86400, now // 600
-        )
+        day = (time + offset) // 86400
+        address, address_hash, place = _whereabouts(self, sender.address, day, now // 600)
         hit = Hit(
             site.id,
             time,
@@ -77,9 +76,7 @@ class Gate:
         )
         hit.reload, hit.visible_seconds = beacon.reload, beacon.seconds
         hit.value, hit.touch = value, beacon.touch
-        hit.is_robot = beacon.webdriver and not _LOOPBACK.fullmatch(
-            page.host
-        )  # owners test their pages there
+        hit.is_robot = beacon.webdriver and not _LOOPBACK.fullmatch(page.host)
         hit.untrusted_proxy = sender.untrusted_proxy or (not place.country and sender.address in PRIVATE)
         self._identify(hit, beacon, sender)
         _describe(hit, beacon)
