@@ -1,17 +1,20 @@
 """Every table in ClickHouse: finding them, and copying them to and from a backup."""
 
 import secrets
+import time
 from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from importlib.resources import files
 from shutil import copyfileobj
 from typing import IO
 
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.binding import quote_identifier
+from clickhouse_connect.driver.exceptions import DatabaseError
 from urllib3.exceptions import HTTPError
 
 from ..install import Install
-from ..store.client import INSERT_SETTINGS
+from ..store.client import INSERT_SETTINGS, OUT_OF_MEMORY
 from ..store.migrate import NewerFormat, expand
 from .archive import Archive
 
@@ -27,7 +30,9 @@ _READING = {"max_threads": 1, "max_execution_time": 0}
 _WRITING = {**INSERT_SETTINGS, "input_format_skip_unknown_fields": 0, "max_insert_threads": 1}
 # ClickHouse does not see how large distinct counts are, so only their rows can bound a block.
 _STATE_ROW_BYTES, _STATE_BLOCK_ROWS, _BLOCK_ROWS = 64 << 10, 256, 16_384
-_ANY_SIZE = {"max_table_size_to_drop": 0}
+_MOST_SHRINKING = 8
+_MERGE_SECONDS = 60
+_ANY_SIZE = {"max_table_size_to_drop": 0, "max_partition_size_to_drop": 0}
 
 
 def find(client: Client) -> dict[str, bool]:
@@ -83,17 +88,39 @@ def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, 
     """Fill a twin of the table. No materialized view watches the twin, so nothing is summarized again."""
     _run(install, f"DROP TABLE IF EXISTS {STAGING} $on_cluster SYNC")
     _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {quoted(table)}")
-    memory, has_states = install.budget.insert, _has_states(install.clickhouse, table)
-    sizes = {
-        "min_insert_block_size_rows": memory // _STATE_ROW_BYTES if has_states else 500_000,
-        "min_insert_block_size_bytes": min(memory // 8, 64 << 20),
-    }
     for number, partition in enumerate(saved, 1):
         progress(table, number, len(saved))
+        _stage_partition(install, table, partition, archive, install.budget.insert)
+
+
+def _stage_partition(install: Install, table: str, partition: str, archive: Archive, memory: int) -> None:
+    """Merges share ClickHouse's memory. Where they leave too little, it starts over with smaller blocks."""
+    has_states = _has_states(install.clickhouse, table)
+    settings = _WRITING | {
+        "min_insert_block_size_rows": memory // _STATE_ROW_BYTES if has_states else 500_000,
+        "min_insert_block_size_bytes": min(memory // 8, 64 << 20),
         # With a token, two blocks that happen to be equal are both kept.
-        settings = _WRITING | sizes | {"insert_deduplication_token": secrets.token_hex(8)}
+        "insert_deduplication_token": secrets.token_hex(8),
+    }
+    try:
         with archive.reading(_member(table, partition)) as member:
             install.clickhouse.raw_insert(STAGING, None, _pieces(member), settings, fmt="Native")
+    except DatabaseError as error:
+        if error.code != OUT_OF_MEMORY or memory < install.budget.insert // _MOST_SHRINKING:
+            raise
+        _await_merges(install.clickhouse)
+        install.clickhouse.command(
+            f"ALTER TABLE {STAGING} DROP PARTITION ID %s", [partition], settings=_ANY_SIZE
+        )
+        _stage_partition(install, table, partition, archive, memory // 2)
+
+
+def _await_merges(client: Client) -> None:
+    for _ in range(_MERGE_SECONDS):
+        time.sleep(1)
+        with suppress(DatabaseError):  # even this may find no memory
+            if not client.command("SELECT count() FROM system.merges"):
+                return
 
 
 def swap_in(install: Install, table: str) -> None:

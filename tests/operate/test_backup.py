@@ -280,3 +280,24 @@ def test_the_cdn_settings_are_restored_and_reach_collectors(empty, saved):
     restore_bytes(empty, saved)
     assert (empty.cdn().client_headers, empty.cdn().hops) == (False, 2)
     assert json.loads(empty.redis.get(cdn.KEY))["hops"] == 2
+
+
+def test_a_partition_that_runs_out_of_memory_is_restored_once_in_smaller_blocks(
+    saved, source, empty, monkeypatch
+):
+    raw_insert, sizes = empty.clickhouse.raw_insert, []
+
+    def short_of_memory(table, columns=None, insert_block=None, settings=None, **options):
+        raw_insert(table, columns, insert_block, settings, **options)
+        if table == tables.STAGING:
+            sizes.append(settings["min_insert_block_size_rows"])
+            if len(sizes) % 2:  # after its rows have gone in
+                empty.clickhouse.command(
+                    "SELECT groupArray(number) FROM numbers(1e7) SETTINGS max_memory_usage = 1"
+                )
+
+    monkeypatch.setattr(empty.clickhouse, "raw_insert", short_of_memory)
+    restore_bytes(empty, saved)
+    assert any(again == first // 2 for first, again in zip(sizes[::2], sizes[1::2], strict=True))
+    for sql in (HITS, SUMMARIES):
+        assert rows(empty, sql) == rows(source, sql) != []
