@@ -94,7 +94,7 @@ def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, 
 
 
 def _stage_partition(install: Install, table: str, partition: str, archive: Archive, memory: int) -> None:
-    """Merges share ClickHouse's memory. Where they leave too little, it starts over with smaller blocks."""
+    """Where merges leave too little memory, it starts over without its own, in smaller blocks."""
     has_states = _has_states(install.clickhouse, table)
     settings = _WRITING | {
         "min_insert_block_size_rows": memory // _STATE_ROW_BYTES if has_states else 500_000,
@@ -108,6 +108,7 @@ def _stage_partition(install: Install, table: str, partition: str, archive: Arch
     except DatabaseError as error:
         if error.code != OUT_OF_MEMORY or memory < install.budget.insert // _MOST_SHRINKING:
             raise
+        install.clickhouse.command(f"SYSTEM STOP MERGES {STAGING}")
         _await_merges(install.clickhouse)
         install.clickhouse.command(
             f"ALTER TABLE {STAGING} DROP PARTITION ID %s", [partition], settings=_ANY_SIZE
