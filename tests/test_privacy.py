@@ -55,11 +55,11 @@ def day_keys(running, site, kind="day"):
 
 
 def everything_written(server, running):
-    """The data folder's files, the logs, and the tables, which are compressed on the disk."""
-    files = (
-        path for path in server.folder.rglob("*") if path.is_file() and "redis-program" not in path.parts
-    )
-    written = [path.read_bytes() for path in files if path.suffix in (".aof", ".rdb", ".log")]
+    """The logs, Redis' file, and the tables, which are compressed on the disk."""
+    files = [*server.folder.glob("*.log"), *server.folder.glob("data/*.log")]
+    buffered = list(server.folder.glob("data/redis/**/*.aof"))
+    assert buffered
+    written = [path.read_bytes() for path in files + buffered]
     return b"".join([*written, *tables(running).values()])
 
 

@@ -283,8 +283,9 @@ def test_the_cdn_settings_are_restored_and_reach_collectors(empty, saved):
 
 
 def test_a_partition_that_runs_out_of_memory_is_restored_once_in_smaller_blocks(
-    saved, source, empty, monkeypatch
+    source, shop, empty, monkeypatch
 ):
+    back_up(source, file := io.BytesIO())
     raw_insert, sizes = empty.clickhouse.raw_insert, []
 
     def short_of_memory(table, columns=None, insert_block=None, settings=None, **options):
@@ -297,7 +298,7 @@ def test_a_partition_that_runs_out_of_memory_is_restored_once_in_smaller_blocks(
                 )
 
     monkeypatch.setattr(empty.clickhouse, "raw_insert", short_of_memory)
-    restore_bytes(empty, saved)
+    restore_bytes(empty, file.getvalue())
     assert any(again == first // 2 for first, again in zip(sizes[::2], sizes[1::2], strict=True))
     for sql in (HITS, SUMMARIES):
         assert rows(empty, sql) == rows(source, sql) != []
