@@ -88,14 +88,16 @@ def stage(install: Install, table: str, saved: Sequence[str], archive: Archive, 
     """Fill a twin of the table. No materialized view watches the twin, so nothing is summarized again."""
     _run(install, f"DROP TABLE IF EXISTS {STAGING} $on_cluster SYNC")
     _run(install, f"CREATE TABLE {STAGING} $on_cluster AS {quoted(table)}")
+    has_states = _has_states(install.clickhouse, table)
     for number, partition in enumerate(saved, 1):
         progress(table, number, len(saved))
-        _stage_partition(install, table, partition, archive, install.budget.insert)
+        _stage_partition(install, table, partition, archive, has_states, install.budget.insert)
 
 
-def _stage_partition(install: Install, table: str, partition: str, archive: Archive, memory: int) -> None:
+def _stage_partition(
+    install: Install, table: str, partition: str, archive: Archive, has_states: bool, memory: int
+) -> None:
     """Where merges leave too little memory, it starts over without its own, in smaller blocks."""
-    has_states = _has_states(install.clickhouse, table)
     settings = _WRITING | {
         "min_insert_block_size_rows": memory // _STATE_ROW_BYTES if has_states else 500_000,
         "min_insert_block_size_bytes": min(memory // 8, 64 << 20),
@@ -113,7 +115,7 @@ def _stage_partition(install: Install, table: str, partition: str, archive: Arch
         install.clickhouse.command(
             f"ALTER TABLE {STAGING} DROP PARTITION ID %s", [partition], settings=_ANY_SIZE
         )
-        _stage_partition(install, table, partition, archive, memory // 2)
+        _stage_partition(install, table, partition, archive, has_states, memory // 2)
 
 
 def _await_merges(client: Client) -> None:

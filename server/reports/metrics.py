@@ -111,9 +111,8 @@ def formula(metric: Metric, dimensions: Collection[Dimension]) -> Formula:
 def bound(metric: Metric, dimensions: Collection[Dimension]) -> Metric | None:
     """For a distinct count, a sum that it cannot exceed."""
     measure, *others = formula(metric, dimensions).measures
-    if others or "action > 0" not in measure.where or measure.function != "uniqCombined64":
-        return None
-    if any(each.on_leaves for each in dimensions):
+    of_actions = MEASURES["actions"].where in measure.where and not any(each.on_leaves for each in dimensions)
+    if others or measure.function != "uniqCombined64" or not of_actions:
         return None
     return Metric(metric.name, "", "", "", "$actions" if measure.anchor == HIT else "$visit_actions")
 
