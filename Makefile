@@ -1,5 +1,5 @@
-# Needs only Python 3.11+ and make. Everything else is installed on first use.
-PYTHON ?= python3
+# Needs only Python 3.14+ and make. Everything else is installed on first use.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint requirements.lock
 
@@ -30,7 +30,7 @@ vendor: .venv/.developing
 	scripts/vendor.sh
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.14 --no-header --no-annotate \
 		--all-extras --group dev pyproject.toml --output-file requirements.lock $(ARGS)
 
 $(BIN)/uv:

@@ -1,12 +1,12 @@
 # From the repository's root: docker build -f docker/Dockerfile -t footfall .
-FROM python:3.13-slim-trixie AS build
+FROM python:3.14-slim-trixie AS build
 COPY . /source
 # chDB asks for data frame libraries that Footfall never uses, and rattler only fetches a missing Redis.
 RUN python -m venv --without-pip /opt/footfall \
     && pip --python /opt/footfall/bin/python install --no-cache-dir --constraint /source/requirements.lock /source \
     && pip --python /opt/footfall/bin/python uninstall --yes numpy pandas pyarrow py-rattler
 
-FROM python:3.13-slim-trixie
+FROM python:3.14-slim-trixie
 # tini reaps the embedded servers' processes when the command that started them has gone.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends redis-server tini \

@@ -26,8 +26,13 @@ function inlineConstants() {
 
 /** Only the syntax changes. The sources do without `for…of` and `...`, whose helpers would cost 500 bytes. */
 function toEs5(code) {
-  const presets = [["@babel/preset-env", { loose: true, modules: false, exclude: ["transform-typeof-symbol"] }]];
-  const older = transformSync(code, { presets, plugins: [inlineConstants], configFile: false }).code;
+  const older = transformSync(code, {
+    targets: { ie: "9" },
+    assumptions: { ignoreFunctionLength: true, ignoreToPrimitiveHint: true, setComputedProperties: true },
+    presets: [["@babel/preset-env", { modules: false, exclude: ["transform-typeof-symbol"] }]],
+    plugins: [inlineConstants],
+    configFile: false,
+  }).code;
   return `try { (function () { ${older} })() } catch (error) {}`;
 }
 

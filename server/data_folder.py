@@ -26,5 +26,5 @@ def is_embedded(settings: Settings, server: ServerName) -> bool:
     try:
         login = json.loads((data_folder(settings) / f"{server}.json").read_bytes())
         return bool(urlsplit(url).password == login["password"])
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

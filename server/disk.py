@@ -9,13 +9,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .budget import MB
 from .data_folder import TITLES, ServerName, data_folder, is_embedded
 from .settings import Settings
-
-T = TypeVar("T")
 
 RESERVE = "reserve"
 LARGEST_RESERVE = 32 * MB
@@ -103,7 +101,7 @@ def require_room(settings: Settings) -> None:
         raise ValueError(text)
 
 
-def while_there_is_room(settings: Settings, hits: Iterable[T]) -> Iterator[T]:
+def while_there_is_room[T](settings: Settings, hits: Iterable[T]) -> Iterator[T]:
     for number, hit in enumerate(hits):
         if number % _HITS_BETWEEN_CHECKS == 0 and (text := trouble(settings)):
             raise ValueError(f"Not all hits were stored. {text}")

@@ -47,7 +47,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ] = 0
 
     @classmethod
-    def from_environment(cls) -> "Settings":
+    def from_environment(cls) -> Settings:
         given = {}
         for field in msgspec.structs.fields(cls):
             variable = PREFIX + field.name.upper()

@@ -66,7 +66,7 @@ class Batch:
         self.ends[stream] = id
         try:
             entry = decode(encoded)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             log.error("An entry could not be read, and is set aside")
             self.unreadable.append(encoded)
             return ()

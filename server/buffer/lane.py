@@ -33,7 +33,7 @@ class Lane(NamedTuple):
     shards: int = 1
 
     @classmethod
-    def named(cls, name: str) -> "Lane":
+    def named(cls, name: str) -> Lane:
         return LIVE if name == LIVE.name else cls(name)
 
     def key(self, part: str) -> str:

@@ -12,7 +12,7 @@ class _Footfall(click.Group):
         """What the user can put right is one line, not a traceback."""
         try:
             return super().invoke(ctx)
-        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+        except click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError:
             raise
         except Exception as error:
             from clickhouse_connect.driver.exceptions import ClickHouseError

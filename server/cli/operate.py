@@ -20,7 +20,7 @@ _COLORS = {"ok": "green", "warning": "yellow", "fault": "red"}
 
 
 @contextmanager
-def _as_it_is() -> Iterator["Install"]:
+def _as_it_is() -> Iterator[Install]:
     """Nothing is migrated, so that a backup can come before an upgrade and a check changes nothing."""
     from ..embedded import services
     from ..install import Install

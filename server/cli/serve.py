@@ -1,14 +1,11 @@
 """`serve`, and its three roles for installs that span machines."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import click
 
-F = TypeVar("F", bound=Callable[..., None])
 
-
-def _listening(command: F) -> F:
+def _listening[F: Callable[..., None]](command: F) -> F:
     host = click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
     port = click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
     workers = click.option(

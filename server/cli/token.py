@@ -24,7 +24,7 @@ def token() -> None:
     help="read: reports. write: hits from servers. manage: settings, share links. Default: read, write.",
 )
 @click.option("--name", default="", help="What the token is for.")
-def create(sites: tuple[str, ...], scopes: tuple["Scope", ...], name: str) -> None:
+def create(sites: tuple[str, ...], scopes: tuple[Scope, ...], name: str) -> None:
     """Print a new API token. It cannot be shown again."""
     from ..accounts import tokens
     from .user import accounts_opened

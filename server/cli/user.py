@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def accounts_opened() -> Iterator["Install"]:
+def accounts_opened() -> Iterator[Install]:
     from ..accounts.users import Rejected
     from ..app import opened
 

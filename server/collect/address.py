@@ -22,7 +22,7 @@ def parse_address(text: str) -> bytes | None:
             return inet_pton(AF_INET, text.partition(":")[0].strip())
         bare = text.strip().removeprefix("[").partition("]")[0].partition("%")[0]
         return inet_pton(AF_INET6, bare).removeprefix(_MAPPED)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -88,16 +88,16 @@ class Proxies:
                 chain.append(earlier)
         return chain
 
-    def client(self, scope: "Scope") -> str:
+    def client(self, scope: Scope) -> str:
         """The nearest address that is not a trusted proxy."""
         return spell(self.chain(peer_of(scope), forwarded_for(scope))[0])
 
 
-def peer_of(scope: "Scope") -> str:
+def peer_of(scope: Scope) -> str:
     return client[0] if (client := scope.get("client")) else ""
 
 
-def forwarded_for(scope: "Scope") -> str:
+def forwarded_for(scope: Scope) -> str:
     """A proxy may add a header line of its own instead of appending to the sender's."""
     hops = b""
     for name, value in scope["headers"]:

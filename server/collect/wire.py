@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -15,7 +15,6 @@ MAX_BODY_BYTES = 256 * 1024
 MAX_HITS = 200
 MAX_AGE_SECONDS = 86400
 
-T = TypeVar("T")
 Props = Annotated[dict[str, str | int | float | bool | None], Meta(max_length=100)]
 
 
@@ -101,7 +100,7 @@ def from_query(query: bytes) -> Beacon | Refused:
         return Refused(Reason.MALFORMED, str(error), site=fields.get("site", ""))
 
 
-def _parsed(decode: Callable[[Any], T], data: bytearray | bytes | msgspec.Raw) -> T | Refused:
+def _parsed[T](decode: Callable[[Any], T], data: bytearray | bytes | msgspec.Raw) -> T | Refused:
     try:
         return decode(data)
     except (*UNREADABLE, UnicodeDecodeError):

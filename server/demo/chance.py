@@ -4,18 +4,15 @@ from bisect import bisect
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from random import Random
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Weighted(Generic[T]):
+class Weighted[T]:
     def __init__(self, weights: Mapping[T, float]) -> None:
         self._values = list(weights)
         self._edges = list(accumulate(weights.values()))
 
     @classmethod
-    def ranked(cls, values: Iterable[T]) -> "Weighted[T]":
+    def ranked(cls, values: Iterable[T]) -> Weighted[T]:
         """Zipf's law: the second comes half as often as the first, and the tenth a tenth as often."""
         return cls({value: 1 / rank for rank, value in enumerate(values, 1)})
 

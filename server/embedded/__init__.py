@@ -16,8 +16,8 @@ class ServiceError(Exception):
 
 @contextmanager
 def services(
-    settings: "Settings", seconds: float = START_SECONDS, failures: dict[str, ServiceError] | None = None
-) -> Iterator["Settings"]:
+    settings: Settings, seconds: float = START_SECONDS, failures: dict[str, ServiceError] | None = None
+) -> Iterator[Settings]:
     """The settings with every URL filled in, by servers that run while any process is inside this block.
 
     A server that does not answer in time raises ServiceError. Given `failures`, the error is put there

@@ -52,7 +52,7 @@ class Lease:
         self._watcher = threading.Thread(target=self._watch, daemon=True)
         self._is_starting = True
 
-    def __enter__(self) -> "Lease":
+    def __enter__(self) -> Lease:
         folder = self._folder
         self._use = open_lock(folder.users_lock)
         try:

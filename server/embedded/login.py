@@ -25,11 +25,11 @@ class Login:
     analyst_password: str
 
     @classmethod
-    def read(cls, path: Path) -> "Login":
+    def read(cls, path: Path) -> Login:
         return cls(**json.loads(path.read_bytes()))
 
     @classmethod
-    def settle(cls, path: Path) -> "Login":
+    def settle(cls, path: Path) -> Login:
         """The login for a service that is about to start: the last one, on another port if that is taken."""
         if path.exists():
             login = cls.read(path)

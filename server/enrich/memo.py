@@ -1,10 +1,7 @@
 """A cache that a flood of distinct or long inputs cannot grow."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-Key = TypeVar("Key", bound=str | tuple[Any, ...])
-Value = TypeVar("Value")
+from typing import Any
 
 LONGEST_KEY = 2048
 ENTRY_BYTES = 300
@@ -21,7 +18,7 @@ def limit(budget_bytes: int) -> None:
     _share = min(budget_bytes / FULL_BYTES, 1)
 
 
-class Memo(dict[Key, Value]):
+class Memo[Key: str | tuple[Any, ...], Value](dict[Key, Value]):
     """`memo[key]` is `compute(key)`. A key is a text, or a tuple of a text and a site's rules.
 
     The budget is in bytes, not entries, so that it holds many short keys or few long ones. When it is spent

@@ -40,14 +40,14 @@ class Steps:
             sizes[place] += end - start
         return sizes
 
-    def merge(self, other: "Steps", combine: Callable[[Place, Place], Place]) -> "Steps":
+    def merge(self, other: Steps, combine: Callable[[Place, Place], Place]) -> Steps:
         """Each address gets its two places, combined. Painting amid millions of steps would be slow."""
         merged = Steps()
         for start in sorted(self.starts + other.starts):
             merged.paint(start, _END, combine(self.at(start), other.at(start)))
         return merged
 
-    def over(self, under: "Steps") -> "Steps":
+    def over(self, under: Steps) -> Steps:
         """These places, and those of `under` in the gaps."""
         return self.merge(under, lambda upper, lower: upper if upper.country else lower)
 

@@ -72,6 +72,6 @@ def _part(loader: Loader, counters: Publisher) -> None:
             time.monotonic() < deadline and loader.batches.has_entries() and (batches := loader.load_round())
         ):
             counters.hand_over(touched_by(hit for batch in batches for hit in batch.hits))
-    except (RedisError, ClickHouseError):
+    except RedisError, ClickHouseError:
         log.warning("Some hits stay in the buffer until the next start")
     loader.leave()

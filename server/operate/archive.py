@@ -1,7 +1,8 @@
 """A backup's file: a ZIP of Zstandard members, whose manifest is written last and so marks it as whole."""
 
-import sys
+import zipfile
 from collections.abc import Iterator, Sequence
+from compression.zstd import ZstdError
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO
@@ -10,13 +11,6 @@ import msgspec
 from msgspec import Struct
 
 from ..store.migrate import NewerFormat
-
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
 
 FORMAT = 2  # of the file's layout; the tables' own format is the list of migrations
 _MANIFEST = "manifest.json"

@@ -32,7 +32,7 @@ class SetAside(NamedTuple):
         """None if this version cannot."""
         try:
             return lane.decode(self.encoded)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return None
 
 

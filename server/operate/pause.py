@@ -46,7 +46,7 @@ class Pause:
         self._recount(loader.finish_sealed())
 
     @contextmanager
-    def held(self) -> Iterator["Pause"]:
+    def held(self) -> Iterator[Pause]:
         """Inside, no batch is half stored: each entry is either in the tables or in its lane."""
         if not self._lease.acquire():
             raise ValueError("Another backup, restore or erasure is running. Try again when it is done.")

@@ -79,7 +79,7 @@ def save(client: Client, table: str, partition: str, archive: Archive) -> None:
             client.raw_stream(sql, {"partition": partition}, settings, fmt="Native") as rows,
             archive.writing(_member(table, partition)) as member,
         ):
-            copyfileobj(rows, member, _PIECE_BYTES)  # type: ignore[arg-type]
+            copyfileobj(rows, member, _PIECE_BYTES)
     except HTTPError as error:
         raise ConnectionError(f"ClickHouse broke off while sending {table}: {error}") from error
 
@@ -147,7 +147,7 @@ def _run(install: Install, sql: str) -> None:
     install.clickhouse.command(expand(sql, install.settings), settings=_ANY_SIZE)
 
 
-def _pieces(member: IO[bytes]) -> Generator[bytes, None, None]:
+def _pieces(member: IO[bytes]) -> Generator[bytes]:
     while piece := member.read(_PIECE_BYTES):
         yield piece
 

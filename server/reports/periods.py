@@ -18,7 +18,7 @@ class Period(Struct, frozen=True):
     last: date
 
     @classmethod
-    def parse(cls, first: str, last: str) -> "Period":
+    def parse(cls, first: str, last: str) -> Period:
         period = cls(_day(first), _day(last))
         if period.first > period.last:
             raise BadQuestion(f"The period starts on {period.first}, after its end on {period.last}.")
@@ -28,7 +28,7 @@ class Period(Struct, frozen=True):
     def days(self) -> int:
         return (self.last - self.first).days + 1
 
-    def previous(self) -> "Period":
+    def previous(self) -> Period:
         return Period.parse(str(self.first - timedelta(self.days)), str(self.first - timedelta(1)))
 
 

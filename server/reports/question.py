@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec import Struct
 
@@ -14,7 +14,6 @@ from .metrics import METRICS, Metric
 from .patterns import like_pattern, typed_path, typed_pattern
 from .periods import Period, clock
 
-T = TypeVar("T")
 Params = Iterable[tuple[str, str]]
 Language = Literal["zh", "en"]
 
@@ -158,7 +157,7 @@ class Parameters:
         return period.previous() if text else None
 
 
-def find(what: str, name: str, known: Mapping[str, T]) -> T:
+def find[T](what: str, name: str, known: Mapping[str, T]) -> T:
     if name in known:
         return known[name]
     close = get_close_matches(name[:100], known, n=1, cutoff=0.7)

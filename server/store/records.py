@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from functools import lru_cache
 from threading import Lock
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import msgspec
 from clickhouse_connect.driver import Client
@@ -13,8 +13,6 @@ from redis import Redis, RedisError
 
 from .client import INSERT_SETTINGS
 from .versions import next_version
-
-T = TypeVar("T", bound=msgspec.Struct)
 
 _TABLE = "footfall_private.records"
 _OF_KIND = f"FROM {_TABLE} FINAL WHERE kind = {{kind:String}}"
@@ -34,7 +32,7 @@ class Servers(Protocol):
     def redis(self) -> Redis: ...
 
 
-class Records(Generic[T]):
+class Records[T: msgspec.Struct]:
     """The records of one kind, by id. The latest write wins."""
 
     def __init__(self, servers: Servers, kind: str, shape: type[T]) -> None:

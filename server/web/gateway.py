@@ -8,7 +8,7 @@ import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import msgspec
@@ -31,8 +31,6 @@ from ..store.space import NoRoom
 from . import origin
 from .access import admit
 from .endpoint import PREFIX, Call, Endpoint, Lane
-
-T = TypeVar("T")
 
 # Slow reports, a popular share link and Argon2 (64 MB a hash) have their own threads, and hold up no others.
 THREADS: dict[Lane, int] = {"records": 8, "reports": 4, "shared": 2, "passwords": 1}
@@ -101,7 +99,7 @@ class Gateway:
         with suppress(ClickHouseError):  # then its queries end by themselves
             await anyio.to_thread.run_sync(lambda: cancellation.cancel(self._install.clickhouse))
 
-    async def _in_thread(self, lane: Lane, work: Callable[[], T]) -> T:
+    async def _in_thread[T](self, lane: Lane, work: Callable[[], T]) -> T:
         limiter = self._lanes[lane]
         if limiter.statistics().tasks_waiting >= MAX_WAITING:
             raise HTTPException(503, "Too many requests are waiting. Try again shortly.", _RETRY)

@@ -1,7 +1,6 @@
 """HTTP's content codings. Each library is imported when a client first asks for it."""
 
 import io
-import sys
 from collections.abc import Callable
 from typing import IO, Any
 
@@ -9,10 +8,8 @@ from .errors import Code, QueryError
 
 
 def _zstd(file: Any, mode: Any) -> Any:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    from compression import zstd
+
     return zstd.ZstdFile(file, mode)
 
 

@@ -51,7 +51,7 @@ class Engine:
             self._ask(statement)
         self.timezone = self._ask("SELECT timezone()").strip()
 
-    def __enter__(self) -> "Engine":
+    def __enter__(self) -> Engine:
         return self
 
     def __exit__(self, *_: object) -> None:

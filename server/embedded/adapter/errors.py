@@ -56,11 +56,11 @@ class QueryError(Exception):
         self.status = _STATUSES.get(code, HTTPStatus.INTERNAL_SERVER_ERROR)
 
     @classmethod
-    def of(cls, code: Code, message: str) -> "QueryError":
+    def of(cls, code: Code, message: str) -> QueryError:
         return cls(code, f"Code: {code.value}. DB::Exception: {message}. ({code.name})")
 
     @classmethod
-    def from_engine(cls, error: Exception) -> "QueryError":
+    def from_engine(cls, error: Exception) -> QueryError:
         # A message that quotes bytes which are not UTF-8 fails on its way out of chdb.
         text = error.object.decode(errors="replace") if isinstance(error, UnicodeDecodeError) else str(error)
         text = text.replace(READER, ANALYST)

@@ -15,11 +15,11 @@ class Part(NamedTuple):
     last: int
 
     @classmethod
-    def at(cls, folder: Path) -> "Part | None":
+    def at(cls, folder: Path) -> Part | None:
         found = _NAME.fullmatch(folder.name)
         return cls(folder, found[1], int(found[2]), int(found[3])) if found else None
 
-    def is_within(self, others: Iterable["Part"]) -> bool:
+    def is_within(self, others: Iterable[Part]) -> bool:
         """Whether one of the others is this part, or was merged from it."""
         return any(
             other.partition == self.partition

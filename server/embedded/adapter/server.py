@@ -73,7 +73,7 @@ class Connection(StreamRequestHandler):
         try:
             method, target, version = line.rstrip("\r\n").split(" ")
             headers = parse_headers(self.rfile)
-        except (ValueError, HTTPException):
+        except ValueError, HTTPException:
             raise QueryError.of(Code.BAD_ARGUMENTS, "The request's head is malformed or too long") from None
         if method not in ("GET", "POST"):
             raise QueryError.of(Code.NOT_IMPLEMENTED, "The method must be GET or POST")
