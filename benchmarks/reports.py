@@ -16,7 +16,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from footfall.install import Install
 from footfall.load.rows import COLUMNS
-from footfall.reports.summaries import SUMMARY_INPUT
+from footfall.load.views import SUMMARY_INPUT
 from tests.serving import Server, eventually
 
 DEMO_HITS = 1_000_000

@@ -5,8 +5,9 @@ from contextlib import closing, contextmanager
 
 from .embedded import services
 from .install import Install
+from .load.backfill import fill_visits
+from .load.views import install_views
 from .operate.watchdog import watched
-from .reports.summaries import install_views
 from .settings import Settings
 from .store.migrate import migrate
 
@@ -26,3 +27,4 @@ def prepare(install: Install) -> None:
     migrate(install.clickhouse, install.settings)
     install_views(install.clickhouse, install.settings)
     install.publish_sites()
+    fill_visits(install)

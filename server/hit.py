@@ -133,6 +133,7 @@ class Hit(Struct, array_like=True, gc=False):
     is_robot: bool = False  # whatever its user agent says
     follows: Follows = ""
     has_token: bool = False  # a back end sent it
+    nonce: Count = 0  # random, for the id of a visit that the hit begins
 
     @property
     def day(self) -> int:

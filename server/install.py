@@ -18,7 +18,7 @@ from .sites import Site
 from .store.client import connect as connect_clickhouse
 from .store.erase import erase_site
 from .store.records import Records
-from .store.retention import kept_days
+from .store.retention import VISITS, kept_days
 from .store.space import require_room_to_rewrite
 
 
@@ -51,6 +51,10 @@ class Install:
     @cached_property
     def retention_days(self) -> int:
         return kept_days(self.clickhouse)
+
+    @cached_property
+    def visit_retention_days(self) -> int:
+        return kept_days(self.clickhouse, VISITS)
 
     def site(self, site_id: str) -> Site:
         if site := self.sites.get(site_id):

@@ -28,6 +28,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         int,
         Meta(ge=1, le=3650, description="Days for which hits are kept. Unset: as before, and 30 at first."),
     ] = 0
+    visit_retention_days: Annotated[
+        int,
+        Meta(ge=1, le=3650, description="Days for which visits are kept: 762 until it is first set."),
+    ] = 0
     memory_mb: Annotated[
         int,
         Meta(ge=1, description="Memory for all processes together. Default: the machine's or container's."),

@@ -1,5 +1,8 @@
 """Who is at work on something. One who stops renewing the lease, being frozen or dead, is soon left out."""
 
+import random
+import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event, Thread
@@ -23,6 +26,19 @@ class Leases:
     def give_up(self, owner: str) -> None:
         with suppress(RedisError):  # then it lapses
             self._redis.hdel(self._key, owner)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Wait until nobody else holds a lease, and keep others waiting."""
+        owner = secrets.token_hex(8)
+        while self.renew(owner) != [owner]:
+            self.give_up(owner)
+            time.sleep(random.random())
+        try:
+            with self.kept(owner):
+                yield
+        finally:
+            self.give_up(owner)
 
     @contextmanager
     def kept(self, owner: str) -> Iterator[None]:

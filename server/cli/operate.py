@@ -168,7 +168,7 @@ def drop(entry_id: str) -> None:
 @click.option("--visitor", default="", metavar="ID", help="From the tracker, the visit log or SQL.")
 @click.option("--user", default="", metavar="ID", help="The site's own id for the user.")
 def erase(site_id: str, visitor: str, user: str) -> None:
-    """Delete one person's hits for good, also from the disk."""
+    """Delete one person's hits and visits for good, also from the disk."""
     from ..operate import tables
     from ..operate.erase import erase
     from ..store.space import require_room_to_rewrite
@@ -181,7 +181,7 @@ def erase(site_id: str, visitor: str, user: str) -> None:
         require_room_to_rewrite(install.clickhouse)
         click.echo("Erasing. Waiting for the old files to go can take a minute or two.", err=True)
         erased = erase(install, site, visitor=visitor, user=user)
-    click.echo(f"Hits erased: {erased.hits:,}.")
+    click.echo(f"Hits erased: {erased.hits:,}. Visits erased: {erased.visits:,}.")
     for line in erased.remains:
         click.echo(line, err=True)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
 from hashlib import blake2b
+from random import getrandbits
 from zlib import crc32
 from zoneinfo import ZoneInfo
 
@@ -39,7 +40,7 @@ class Gate:
         self.site = site
         self.home = f"https://{site.hosts[0].removeprefix('*.')}/"
         self._key_of_day = key_of_day
-        self._hash = blake2b(digest_size=8, key=site.key.encode())
+        self.hash = hasher(site)
         self.locator = locator
         self._rules = Rules(site)
         self._ignored = HostSet(site.ignore_referrers)
@@ -75,17 +76,12 @@ class Gate:
             sender.user_agent and sender.user_agent[:MAX_USER_AGENT],
         )
         hit.reload, hit.visible_seconds = beacon.reload, beacon.seconds
-        hit.value, hit.touch = value, beacon.touch
+        hit.value, hit.touch, hit.nonce = value, beacon.touch, getrandbits(32)
         hit.is_robot = beacon.webdriver and not _LOOPBACK.fullmatch(page.host)
         hit.untrusted_proxy = sender.untrusted_proxy or (not place.country and sender.address in PRIVATE)
         self._identify(hit, beacon, sender)
         _describe(hit, beacon)
         return hit
-
-    def hash(self, data: bytes) -> int:
-        state = self._hash.copy()
-        state.update(data)
-        return int.from_bytes(state.digest())
 
     def _identify(self, hit: Hit, beacon: Beacon, sender: Sender) -> None:
         if beacon.id:
@@ -116,6 +112,18 @@ class Gate:
             return 0
         # 48 bits count any site exactly, in less space.
         return self.hash(b"address %b %d %b" % (self._key_of_day(day), day, address)) >> 16
+
+
+def hasher(site: Site) -> Callable[[bytes], int]:
+    """Hashes under the site's own key."""
+    keyed = blake2b(digest_size=8, key=site.key.encode())
+
+    def hash(data: bytes) -> int:
+        state = keyed.copy()
+        state.update(data)
+        return int.from_bytes(state.digest())
+
+    return hash
 
 
 @lru_cache(1 << 15)

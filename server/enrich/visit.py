@@ -8,6 +8,7 @@ from ..hit import IDLE_SECONDS, Browser, Hit, Place, Source
 from .source import from_app
 
 ACTIONS = frozenset({"pageview", "event", "order"})  # the types that begin a visit and keep it open
+LONGEST_SECONDS = 86400  # a screen that reloads itself never pauses
 
 
 class Visit(Struct, array_like=True, gc=False):
@@ -50,7 +51,9 @@ def open_at(visits: Sequence[Visit], time: int) -> Visit | None:
 
 
 def continues(visit: Visit, hit: Hit) -> bool:
-    """False if the hit is a new arrival from elsewhere."""
+    """False if the hit is a new arrival from elsewhere, or the visit has lasted a day."""
+    if hit.time - visit.start >= LONGEST_SECONDS and hit.type in ACTIONS:
+        return False
     came, began = hit.source, visit.source
     if hit.type != "pageview" or hit.reload or came.channel == "direct":
         return True
@@ -60,8 +63,9 @@ def continues(visit: Visit, hit: Hit) -> bool:
 def begin(hit: Hit, browser: Browser, earlier: Visit | None) -> Visit:
     """The visit that starts with this hit. Its id is 0 if the hit is no action, or nobody's."""
     # The local start time makes the upper half, so that no query needs a time zone database. Counting on
-    # from the earlier visit tells apart two that began in the same second.
-    lower = earlier.id + 1 if earlier else hit.visitor
+    # from the earlier visit tells apart two that began in the same second. The nonce keeps a hash of the id,
+    # which outlives the hits, from giving that second away.
+    lower = earlier.id + 1 if earlier else hit.visitor + hit.nonce
     id = (hit.time + hit.utc_offset) << 32 | lower & 0xFFFFFFFF
     return Visit(
         id if hit.type in ACTIONS and hit.visitor else 0,

@@ -17,11 +17,13 @@ from msgspec.structs import astuple
 from ..buffer.batches import Seal
 from ..hit import Hit, Refusal
 from ..install import Install
-from ..reports.summaries import STREAM, SUMMARY_INPUT
+from ..reports.summarize import STREAM
+from ..store import retention
 from ..store.client import OUT_OF_MEMORY, insert, select
-from ..store.retention import kept_days
+from ..store.history import HISTORY
 from ..store.session import Session
 from .rows import COLUMNS, Row
+from .views import SUMMARY_INPUT
 
 log = logging.getLogger(__name__)
 
@@ -44,9 +46,10 @@ class Inserts:
         self._install, self._session, self._seal, self._hits = install, session, seal, hits
         self._first = seal.first_position
         self._attempt = self._new_attempt()
-        # How many of the batch's hits each partition has been given: days of hits, and months of summaries.
+        # How many of the batch's hits each partition has: days of hits and of visits, months of summaries.
         self._days: dict[int, int] = {}
         self._months: dict[int, int] = {}
+        self._visit_days: dict[date, int] = {}
         self._has_refusals = False
         self._expired = expired_before(install) if hits and hits[0].time < _yesterday() else 0
 
@@ -69,6 +72,11 @@ class Inserts:
             WHERE site = '' AND dimension = %s AND value = %s AND stream_position > %s GROUP BY 1"""
         found = select(client, sql, [STREAM, stream, first])
         self._months = {month: position - first for month, position in found}
+        sql = f"""
+            SELECT day, max(stream_position) FROM {HISTORY}
+            WHERE site = '' AND source = %s AND stream_position > %s GROUP BY day"""
+        found = select(client, sql, [stream, first])
+        self._visit_days = {day: position - first for day, position in found}
 
     def add_hits(self, rows: Slice, start: int) -> None:
         """The rows of the hits from `start` on. Call it in their order."""
@@ -122,9 +130,10 @@ class Inserts:
     def _store_and_summarize(self, rows: Slice, start: int) -> None:
         token, stamp = self._names(start + len(rows))
         # Each view has tokens of its own, so on replicas every attempt has to take the same way.
-        in_doubt = self._days or self._months or self._install.settings.clickhouse_cluster
+        has_some = self._days or self._months or self._visit_days
+        in_doubt = has_some or self._install.settings.clickhouse_cluster
         if not in_doubt and self._hits[start].time >= self._expired:
-            self._insert(token, HITS, STAMPED, [row for row in rows if row], *stamp)  # with its view
+            self._insert(token, HITS, STAMPED, [row for row in rows if row], *stamp)  # with its views
             return
         missing = [
             row
@@ -137,20 +146,25 @@ class Inserts:
     def _summarize(self, rows: Slice, start: int) -> None:
         token, stamp = self._names(start + len(rows))
         marked = [
-            (*row, *stamp, [month for month, given in self._months.items() if number < given])
+            (*row, *stamp, _having(self._months, number), _having(self._visit_days, number))
             for number, row in enumerate(rows, start)
             if row
         ]
-        self._insert(token, SUMMARY_INPUT, (*STAMPED, "summarized_months"), marked)
+        self._insert(token, SUMMARY_INPUT, (*STAMPED, "summarized_months", "stored_visit_days"), marked)
 
     def _names(self, end: int) -> tuple[str, tuple[str, int]]:
         """The token and the stamp of an insert that reaches this far into the batch."""
         return f"{self._attempt}:{end}", (self._seal.stream, self._first + end)
 
 
-def expired_before(install: Install) -> int:
-    """The TTL would delete earlier hits at once, so they only go into the summaries."""
-    return _yesterday() - kept_days(install.clickhouse) * 86400
+def _having[T](partitions: Mapping[T, int], number: int) -> list[T]:
+    """The partitions that have the batch's hit of this number."""
+    return [partition for partition, given in partitions.items() if number < given]
+
+
+def expired_before(install: Install, kept: retention.Expiring = retention.HITS) -> int:
+    """The TTL would delete earlier rows at once, so none is stored."""
+    return _yesterday() - retention.kept_days(install.clickhouse, kept) * 86400
 
 
 def _yesterday() -> int:

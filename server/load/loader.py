@@ -12,6 +12,8 @@ from ..buffer.leases import Leases
 from ..hit import Hit
 from ..install import Install
 from ..store.client import catch_up
+from ..store.history import HISTORY
+from ..store.retention import VISITS
 from ..store.session import NOT_FOUND, Session, close_session
 from . import open_visits, orders, receipts, upgrade
 from .inserts import HITS, REFUSALS, Inserts, expired_before
@@ -23,7 +25,7 @@ PAST_BYTES = 2 << 20
 _POLL_SECONDS = 0.05
 _MOST_LOST_SESSIONS = 5
 _SHARING = "service"
-_TABLES = (HITS, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE, orders.TABLE)
+_TABLES = (HITS, HISTORY, "footfall.summaries", REFUSALS, receipts.TABLE, open_visits.TABLE, orders.TABLE)
 
 
 class Loader:
@@ -147,11 +149,11 @@ class Loader:
         budget = self._install.budget
         if kind != "past":
             return lambda batch, _: batch.bytes >= budget.batch
-        parts, expired = set[int](), 0  # a day of hits makes a part, and so does a month of expired ones
+        parts, expired = set[int](), 0  # each day makes a part; once its visits expire too, each month
 
         def is_full(batch: Batch, added: Sequence[Hit]) -> bool:
             nonlocal expired
-            expired = expired or expired_before(self._install)
+            expired = expired or expired_before(self._install, VISITS)
             parts.update(hit.time // (86400 if hit.time >= expired else 30 * 86400) for hit in added)
             return batch.bytes >= min(budget.batch, PAST_BYTES) or len(parts) >= ENTRY_DAYS
 

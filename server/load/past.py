@@ -2,15 +2,13 @@
 
 import os
 import pickle
-import random
-import secrets
 import subprocess
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
@@ -80,7 +78,7 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
     redis: Any = install.redis
     lane = lane_of(site_id)
     loader = Loader(install, lane)
-    with _alone(redis, lane):
+    with Leases(redis, lane.key("runs")).alone():  # another run's hits would be counted as ours
         for key in (lane.state, *lane.streams):
             redis.persist(key)
         _load_all(loader)  # what an interrupted run left
@@ -153,20 +151,6 @@ def _totals(redis: Any, lane: Lane) -> Counter[str]:
     totals = Counter({name: int(value or 0) for name, value in zip(fields, values, strict=True)})
     totals[SET_ASIDE] = redis.xlen(lane.aside)
     return totals
-
-
-@contextmanager
-def _alone(redis: Any, lane: Lane) -> Iterator[None]:
-    """Wait for other runs on this lane, whose hits would be counted as ours."""
-    leases, run = Leases(redis, lane.key("runs")), secrets.token_hex(8)
-    while leases.renew(run) != [run]:
-        leases.give_up(run)
-        time.sleep(random.random())
-    try:
-        with leases.kept(run):
-            yield
-    finally:
-        leases.give_up(run)
 
 
 def _received() -> Iterator[Sequence[Hit]]:

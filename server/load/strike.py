@@ -5,9 +5,10 @@ Its hit stays in its visit, with the type `struck` and no value. Each step is sa
 
 from ..accounts.lock import exclusive
 from ..install import Install
-from ..reports.summaries import summarize
+from ..reports.summarize import summarize
 from ..store.client import INSERT_SETTINGS
-from ..store.erase import delete_rows
+from ..store.erase import delete_rows, mutate
+from ..store.history import HISTORY
 from ..store.space import require_room_to_rewrite
 from .orders import COLUMNS, STRUCK, TABLE, fingerprint
 
@@ -35,6 +36,11 @@ _COPY = f"""
             SELECT visit, action FROM footfall.hits WHERE {_NAMED} AND type = '{STRUCK}'
         )
     )"""
+_STRIKE_IN_VISITS = f"""
+    UPDATE types = arrayMap(
+        (type, name) -> if(type = 'order' AND name = {{order:String}}, '{STRUCK}', type), types, names
+    )
+    WHERE site = {{site:String}} AND has(names, {{order:String}}) AND day IN {{days:Array(Date)}}"""
 
 
 def strike_order(install: Install, site_id: str, order: str) -> bool:
@@ -50,5 +56,8 @@ def strike_order(install: Install, site_id: str, order: str) -> bool:
         client.insert(
             TABLE, [(site_id, fingerprint(site_id, order), STRUCK, "")], COLUMNS, settings=_ONE_PART
         )
+        sql = f"SELECT groupUniqArray(visit_day) FROM footfall.hits WHERE {_ORDER}"
+        ((days,),) = client.query(sql, given).result_rows
+        mutate(client, install.settings, HISTORY, _STRIKE_IN_VISITS, given | {"days": days})
         delete_rows(client, install.settings, "footfall.hits", _ORDER, given)
     return bool(types)

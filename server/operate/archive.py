@@ -33,6 +33,7 @@ class Manifest(_Versioned):
     retention_days: int
     tables: dict[str, list[str]]  # the ids of each one's partitions
     lanes: list[SavedLane]
+    visit_retention_days: int = 0
 
 
 class Archive:

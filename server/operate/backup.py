@@ -10,7 +10,7 @@ from ..buffer import roster
 from ..install import Install
 from ..store.client import catch_up
 from ..store.records import Records, announce_change
-from ..store.retention import kept_days
+from ..store.retention import HITS, VISITS, kept_days
 from . import archive, lanes, tables
 from .archive import Manifest
 from .pause import Pause
@@ -37,7 +37,9 @@ def back_up(install: Install, file: IO[bytes], progress: Progress = lambda *_: N
                 tables.save(client, table, partition, written)
                 pause.confirm()
         pause.confirm()
-        manifest = Manifest(archive.FORMAT, began, *schema, saved_tables, saved_lanes)
+        manifest = Manifest(
+            archive.FORMAT, began, *schema, saved_tables, saved_lanes, kept_days(client, VISITS)
+        )
         written.finish(manifest)
     return manifest
 
@@ -81,11 +83,15 @@ def restore(
 def _require_fit(install: Install, manifest: Manifest) -> None:
     if missing := manifest.tables.keys() - tables.find(install.clickhouse).keys():
         raise ValueError(f"The backup holds tables that must be created first: {', '.join(sorted(missing))}.")
-    if manifest.retention_days > (days := kept_days(install.clickhouse)):
-        raise ValueError(
-            f"The backup keeps hits for {manifest.retention_days} days, and this install would delete them "
-            f"after {days}. Set FOOTFALL_RETENTION_DAYS={manifest.retention_days}."
-        )
+    for kept, wanted, setting in (
+        (HITS, manifest.retention_days, "FOOTFALL_RETENTION_DAYS"),
+        (VISITS, manifest.visit_retention_days, "FOOTFALL_VISIT_RETENTION_DAYS"),
+    ):
+        if wanted > (days := kept_days(install.clickhouse, kept)):
+            raise ValueError(
+                f"The backup keeps {kept.what} for {wanted} days, and this install would delete them "
+                f"after {days}. Set {setting}={wanted}."
+            )
 
 
 def _require_empty(install: Install) -> None:

@@ -16,7 +16,7 @@ from ..buffer.lane import LIVE
 from ..buffer.status import status
 from ..data_folder import TITLES, ServerName
 from ..install import Install
-from ..store.retention import kept_days
+from ..store.retention import HITS, VISITS, kept_days
 from ..store.space import free_bytes
 from . import aside, servers, tables
 from .advice import explained, for_full_redis, for_read_only_redis, for_silent_server, remedy, where_to_look
@@ -110,12 +110,17 @@ def _clickhouse(install: Install) -> Said:
 
 def _schema(install: Install) -> Said:
     tables.require_schema(install.clickhouse)
-    days, wanted = kept_days(install.clickhouse), install.settings.retention_days
-    if wanted in (0, days):
-        yield "ok", f"Hits are kept for {days} days"
-    else:
-        advice = "Give every node and command the same FOOTFALL_RETENTION_DAYS."
-        yield "warning", f"Hits are kept for {days} days, but the setting here is {wanted}. {advice}"
+    for kept, wanted, setting in (
+        (HITS, install.settings.retention_days, "FOOTFALL_RETENTION_DAYS"),
+        (VISITS, install.settings.visit_retention_days, "FOOTFALL_VISIT_RETENTION_DAYS"),
+    ):
+        days = kept_days(install.clickhouse, kept)
+        fact = f"{kept.what.capitalize()} are kept for {days} days"
+        if wanted in (0, days):
+            yield "ok", fact
+        else:
+            advice = f"Give every node and command the same {setting}."
+            yield "warning", f"{fact}, but the setting here is {wanted}. {advice}"
 
 
 def _loader(install: Install) -> Said:

@@ -1,4 +1,4 @@
-"""Erases one person from a site: from the buffer, the open visits, the set-aside entries and the hits."""
+"""Erases one person from a site: from the buffer, the set-aside entries, the visits and the hits."""
 
 import time
 from collections.abc import Collection
@@ -9,8 +9,7 @@ from redis import ResponseError
 
 from ..buffer.batches import Batches
 from ..buffer.lane import LIVE, encode
-from ..collect.gate import MAX_NAME, Gate
-from ..collect.location import open_locator
+from ..collect.gate import MAX_NAME, hasher
 from ..enrich.text import clean
 from ..install import Install
 from ..load.past import lane_of
@@ -25,6 +24,7 @@ REWRITE_SECONDS = 120
 
 class Erased(NamedTuple):
     hits: int
+    visits: int
     remains: list[str]  # where traces may still be, and what to do about it
 
 
@@ -37,11 +37,12 @@ def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") ->
     with Pause(install).held() as pause:
         for lane in lanes:
             pause.load_waiting(lane)
-        visitors = stored.visitors_of(client, site.id, user) if user else _meant_by(install, site, visitor)
+        visitors = _visitors_of(install, site, user) if user else _meant_by(site, visitor)
         stored.erase_open_visits(client, install.settings, site.id, visitors)
         for lane in lanes:
             Batches(redis, lane).forget_visits()
         hits, unreadable = _erase_set_aside(redis, site.id, visitors, user)
+        visits = stored.erase_visits(client, install.settings, site.id, visitors, user)
         # Last, because these rows are how a second run would find the user's visitors.
         hits += stored.erase_person(client, install.settings, site.id, visitors, user)
         pause.confirm()
@@ -53,15 +54,20 @@ def erase(install: Install, site: Site, *, visitor: str = "", user: str = "") ->
         remains.append("Redis's files hold the hits until it next rewrites them: run BGREWRITEAOF there.")
     if not stored.remove_old_parts(client):
         remains.append("ClickHouse still has the replaced files. It removes them once no query reads them.")
-    return Erased(hits, remains)
+    return Erased(hits, visits, remains)
 
 
-def _meant_by(install: Install, site: Site, typed: str) -> set[int]:
+def _visitors_of(install: Install, site: Site, user: str) -> set[int]:
+    """Their browsers, and the visitor that they are where a back end names nothing else."""
+    return stored.visitors_of(install.clickhouse, site.id, user) | {hasher(site)(f"user{user}".encode())}
+
+
+def _meant_by(site: Site, typed: str) -> set[int]:
     """The id as the tracker keeps it, or its hash as the visit log (hex) or SQL (decimal) shows it.
 
     Hashes have 64 bits, so the wrong readings name nobody. 0 is left out: it stands for no visitor.
     """
-    meant = {Gate(site, open_locator(install.settings), lambda _: b"").hash(f"visitor{typed}".encode())}
+    meant = {hasher(site)(f"visitor{typed}".encode())}
     for base in (10, 16):
         with suppress(ValueError):
             meant.add(int(typed, base))

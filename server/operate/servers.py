@@ -9,7 +9,7 @@ from redis import ResponseError
 from ..install import Install
 
 OLDEST_REDIS = (7, 0)  # script flags, SET with both NX and GET, EXPIRE NX
-OLDEST_CLICKHOUSE = (26, 4)  # the setting max_bytes_before_external_join
+OLDEST_CLICKHOUSE = (26, 7)  # the setting allow_dimensions_outside_sorting_key
 
 
 def check(install: Install) -> list[str]:

@@ -10,7 +10,8 @@ from ..sites import Site
 from .dimensions import Dimension
 from .errors import BadQuestion, NotPublic
 from .labels import LABELLED, label, labels
-from .metrics import METRICS
+from .metrics import METRICS, Metric
+from .plan import Plan, make_plan
 from .question import Parameters, Params, Question
 from .reader import Row
 from .rows import ask, page, rows_for
@@ -28,26 +29,29 @@ def report(install: Install, site: Site, params: Params, *, public: bool = False
     if question.search:
         question = replace(question, labelled=_labelled(install, question))
 
-    def figures(question: Question, rows: Sequence[Row]) -> dict[str, Any]:
-        whole = replace(question, by=())
-        return {
-            "from": str(question.period.first),
-            "to": str(question.period.last),
-            "totals": _shaped(whole, ask(install, whole)[0]) if with_totals else {},
-            "rows": [_shaped(question, row) for row in rows[: question.limit]],
+    allows_sample, metrics = given.allows_sample(), question.metrics
+
+    def figures(plan: Plan, rows: Sequence[Row]) -> dict[str, Any]:
+        asked, whole = plan.question, replace(plan.question, by=())
+        return plan.notes() | {
+            "from": str(asked.period.first),
+            "to": str(asked.period.last),
+            "totals": _shaped(whole, metrics, ask(install, whole)[0]) if with_totals else {},
+            "rows": [_shaped(asked, metrics, row) for row in rows[: asked.limit]],
         }
 
-    rows = page(install, question) if question.by else []
+    now = make_plan(install, question, allows_sample=allows_sample)
+    rows = page(install, now.question) if question.by else []
     by = [each.name for each in question.by]
-    answer: dict[str, Any] = figures(question, rows) | {
+    answer: dict[str, Any] = figures(now, rows) | {
         "by": by,
         "metrics": [each.name for each in question.metrics],
         "more": len(rows) > question.limit,
     }
     if earlier:
-        then = replace(question, period=earlier)
         try:
-            answer["previous"] = figures(then, _counterparts(install, then, rows[: question.limit]))
+            then = make_plan(install, replace(question, period=earlier), allows_sample=allows_sample)
+            answer["previous"] = figures(then, _counterparts(install, then.question, rows[: question.limit]))
         except BadQuestion as error:
             answer["previous"] = {"error": str(error), "earliest": error.earliest}
     if language:
@@ -62,12 +66,15 @@ def _counterparts(install: Install, then: Question, rows: Sequence[Row]) -> Sequ
     return rows_for(install, then, [row[: len(then.by)] for row in rows])
 
 
-def _shaped(question: Question, row: Row) -> dict[str, Any]:
-    names = [each.name for each in question.by] + [each.name for each in question.metrics]
-    shaped = dict(zip(names, row, strict=True))
-    for name, value in shaped.items():
-        if name == "hour_of_day" or (name in METRICS and METRICS[name].format == "count"):
-            shaped[name] = int(value)
+def _shaped(question: Question, metrics: Sequence[Metric], row: Row) -> dict[str, Any]:
+    """Of the metrics, those that the question has left out are None."""
+    width = len(question.by)
+    shaped = {each.name: value for each, value in zip(question.by, row[:width], strict=True)}
+    if "hour_of_day" in shaped:
+        shaped["hour_of_day"] = int(shaped["hour_of_day"])
+    shaped |= dict.fromkeys(each.name for each in metrics)
+    for metric, value in zip(question.metrics, row[width:], strict=True):
+        shaped[metric.name] = int(value) if metric.format == "count" else value
     return shaped
 
 

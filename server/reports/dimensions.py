@@ -6,6 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..sites import Site
+from .fields import fields_in
 from .patterns import is_page
 
 # What a value describes. An outcome is known only once the visit is over.
@@ -14,17 +15,8 @@ OF_VISITS = ("time", "visit", "outcome", "goal")  # the other kinds describe sin
 MINUTE, HOUR, DAY = 60, 3600, 86400
 
 
-class Running(Struct, frozen=True):
-    """An outcome as it stands during the visit: each row that `moves` it replaces the value `before`."""
-
-    moves: str
-    before: str
-    order: str
-    first: str = "action = 1"  # the move that replaces nothing
-
-
 class Dimension(Struct, frozen=True):
-    """`$day`, `$time` and `$page` in `sql` stand for the columns that a measure's anchor names."""
+    """`sql` may use the columns that are the same throughout a visit, and the `$fields` of `fields.py`."""
 
     name: str
     zh: str
@@ -42,9 +34,13 @@ class Dimension(Struct, frozen=True):
     many: bool = False  # too many values to count distinct visitors for each, where a ranking will do
     private: bool = False  # it can single a person out
     order: tuple[str, ...] = ()  # the values, where the alphabet would sort them wrongly
-    running: Running | None = None
     summary: tuple[str, ...] | None = None  # summarized, with these distinct counts beside the sums
     within: str = ""  # a broader dimension that the same summary answers for, alone or with this one
+
+    @property
+    def fields(self) -> frozenset[str]:
+        texts = {f"text{place}" for place in range(len(self.texts))}
+        return fields_in(self.sql) - texts
 
 
 # Distinct counts are most of the summaries' bytes, so each dimension keeps only those it is often asked for.
@@ -54,7 +50,7 @@ REACH = ("visitors", "visits")
 
 
 def _column(name: str, zh: str, en: str, definition: str, kind: Kind = "visit", **rest: Any) -> Dimension:
-    return Dimension(name, zh, en, definition, kind, name, **rest)
+    return Dimension(name, zh, en, definition, kind, name if kind == "visit" else f"${name}", **rest)
 
 
 def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
@@ -68,19 +64,20 @@ def _bands(number: str, starts: tuple[int, ...]) -> dict[str, Any]:
 
 
 def _folders(depth: int) -> str:
-    return f"concat('/', extract($page, '^/((?:[^/?#]*/){{1,{depth}}})'))"
+    return f"concat('/', extract(toLowCardinality($path), '^/((?:[^/?#]*/){{1,{depth}}})'))"
 
 
 _DEPTHS = (0, 1, 2, 3, 4, 5, 11, 21)
 _DURATIONS = (0, 10, 30, 60, 180, 600, 1800)
 _CAMPAIGN: dict[str, Any] = {"sparse": True, "summary": VISITORS}
+_OUTCOME: dict[str, Any] = {"domain": "visitor != 0", "summary": ()}
 _EVENT: dict[str, Any] = {"types": ("event",)}
-_ARTICLE: dict[str, Any] = {"types": ("pageview", "impression", "click"), "domain": "article != ''"}
+_ARTICLE: dict[str, Any] = {"types": ("pageview", "impression", "click"), "domain": "$article != ''"}
 
 # fmt: off
 _ALL = (
     Dimension("minute", "分钟", "Minute", "The minute, by the site's clock.", "time",
-              "toStartOfMinute($time)", MINUTE),
+              "$minute", MINUTE),
     Dimension("hour", "小时", "Hour", "The hour, by the site's clock.", "time", "toStartOfHour($time)", HOUR),
     Dimension("day", "日期", "Day", "The date in the site's time zone.", "time", "$day", DAY),
     Dimension("week", "周", "Week", "The week, named by its Monday.", "time", "toMonday($day)", DAY),
@@ -91,10 +88,12 @@ _ALL = (
 
     _column("host", "受访域名", "Host", "The page's host.", "page", summary=REACH),
     Dimension("path", "受访页面", "Page", "The page's readable path, with the parameters that name it.",
-              "page", "$page", many=True, summary=REACH),
+              "page", "$path", many=True, summary=REACH),
+    Dimension("url", "受访网址", "Page with host", "The host and the path, such as `blog.example.com/a`.",
+              "page", "concat($host, $path)", many=True),
     Dimension("page_group", "页面分组", "Page group",
               "The name of the site's first page group that matches the path, or else the path.",
-              "page", "$page", many=True),
+              "page", "$path", many=True),
     Dimension("directory", "受访目录", "Directory",
               "The path's first folder, such as `/blog/`, or `/`. `directory:N` is its first N folders.",
               "page", _folders(1)),
@@ -102,7 +101,7 @@ _ALL = (
     _column("entry_page", "入口页面", "Entry page", "The path on which the visit began.",
             many=True, summary=VISITORS),
     Dimension("exit_page", "退出页面", "Exit page", "The path of the visit's last page view.", "outcome",
-              "path", running=Running("step > 0", "previous_page", "step", "step = 1"), many=True),
+              "paths[indexOf(actions, last_view)]", domain="last_view > 0", many=True),
     _column("previous_page", "上游页面", "Previous page",
             "The path viewed before this page view; empty on a visit's first.", "hit",
             types=("pageview",), many=True),
@@ -143,38 +142,36 @@ _ALL = (
               "`new` if the visitor was first seen on the day the visit began, else `returning`.", "visit",
               "if(is_new, 'new', 'returning')", order=("new", "returning")),
     Dimension("depth", "访问页数", "Pages in the visit", "The visit's page views, in bands.", "outcome",
-              **_bands("step", _DEPTHS), summary=(),
-              running=Running("step > 0 OR action = 1", _bands("step - 1", _DEPTHS)["sql"], "step")),
+              **_bands("$pageviews", _DEPTHS), **_OUTCOME),
     Dimension("duration", "访问时长", "Length of the visit", "The visit's seconds, in bands.", "outcome",
-              **_bands("visit_seconds", _DURATIONS), summary=(),
-              running=Running("seconds > 0 OR action = 1",
-                              _bands("visit_seconds - seconds", _DURATIONS)["sql"], "visit_seconds")),
+              **_bands("$seconds", _DURATIONS), **_OUTCOME),
     Dimension("frequency", "访问频次", "Visit count", "Which visit of its visitor this is, in bands.",
               "visit", **_bands("visit_number", (1, 2, 3, 4, 5, 11, 21)), summary=HEADLINE,
               within="visitor_type"),
 
-    _column("type", "类型", "Hit type",
-            "`pageview`, `event`, `order`, `struck`, `leave`, `impression`, `click` or `call`.", "hit"),
+    Dimension("type", "类型", "Hit type",
+              "`pageview`, `event`, `order`, `struck`, `leave`, `impression`, `click` or `call`.", "hit",
+              "toString($type)"),
     _column("ip", "IP 地址", "Address", "The address as stored.", "hit", many=True, private=True),
     _column("user_id", "用户 ID", "User id", "The site's own id for the user.", "hit",
             sparse=True, many=True, private=True, on_leaves=True),
-    Dimension("order", "订单号", "Order", "The order's id.", "hit", "name",
+    Dimension("order", "订单号", "Order", "The order's id.", "hit", "$name",
               types=("order",), many=True, private=True),
-    Dimension("event", "事件", "Event", "The event's name.", "event", "name",
+    Dimension("event", "事件", "Event", "The event's name.", "event", "$name",
               **_EVENT, summary=REACH, within="event_category"),
-    Dimension("event_category", "事件类别", "Event category", "The event's category.", "event", "category",
+    Dimension("event_category", "事件类别", "Event category", "The event's category.", "event", "$category",
               **_EVENT),
-    Dimension("event_label", "事件标签", "Event label", "The event's label.", "event", "label",
+    Dimension("event_label", "事件标签", "Event label", "The event's label.", "event", "$label",
               **_EVENT, many=True, private=True),
     Dimension("prop", "自定义属性", "Property",
               "The names of the hit's custom properties. `prop:NAME` is the value of one.", "hit",
-              "mapKeys(props)", array=True, private=True, on_leaves=True),
+              "mapKeys($props)", array=True, private=True, on_leaves=True),
     Dimension("goal", "转化目标", "Goal", "The goals that the visit reached.", "goal", ""),
     _column("article", "文章", "Article", "The id of the article shown, clicked or read.", "article",
             **_ARTICLE, many=True, summary=(), within="article_category"),
     Dimension("article_category", "文章栏目", "Article category", "The article's category.", "article",
-              "category", **_ARTICLE),
-    Dimension("interface", "接口", "Interface", "The name of the interface called.", "call", "name",
+              "$category", **_ARTICLE),
+    Dimension("interface", "接口", "Interface", "The name of the interface called.", "call", "$name",
               types=("call",), summary=("call_times",)),
 )
 # fmt: on
@@ -187,7 +184,7 @@ def custom_property(name: str) -> Dimension:
     """The dimension `prop:NAME`."""
     key = name.removeprefix("prop:")
     traits: dict[str, Any] = dict.fromkeys(("sparse", "many", "private", "on_leaves"), True)
-    return Dimension(name, key, key, "", "hit", "props[$text0]", texts=(key,), **traits)
+    return Dimension(name, key, key, "", "hit", "$props[$text0]", texts=(key,), **traits)
 
 
 def directory(depth: int) -> Dimension:
@@ -205,6 +202,6 @@ def page_group(site: Site) -> Dimension:
         texts.append(value)
         return f"$text{len(texts) - 1}"
 
-    cases = [f"{is_page('$page', each.pattern, site, text)}, {text(each.name)}" for each in site.page_groups]
-    sql = f"multiIf({', '.join(cases)}, $page)" if cases else "$page"
+    cases = [f"{is_page('$path', each.pattern, site, text)}, {text(each.name)}" for each in site.page_groups]
+    sql = f"multiIf({', '.join(cases)}, $path)" if cases else "$path"
     return replace(DIMENSIONS["page_group"], sql=sql, texts=tuple(texts))

@@ -4,7 +4,7 @@ from datetime import date
 
 
 class BadQuestion(Exception):
-    """The question is malformed, has no meaning, or needs hits from before the day `earliest`."""
+    """The question is malformed, has no meaning, or needs hits or visits from before the day `earliest`."""
 
     def __init__(self, message: str, earliest: date | None = None) -> None:
         super().__init__(message)

@@ -8,13 +8,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from .dimensions import OF_VISITS, Dimension
-from .measures import HIT, MEASURES, Measure
-
-_ANY_GOAL = "any_"
+from .measures import MEASURES, Measure
 
 
 class Metric(Struct, frozen=True):
-    """`sql` over `per`, where `$name` is a measure. It has something to say where `basis` is not zero."""
+    """`sql` over `per`, where `$name` is a measure, and `$any_name` the same whatever the goal.
+
+    It has something to say where `basis` is not zero.
+    """
 
     name: str
     zh: str
@@ -34,10 +35,6 @@ class Formula(Struct, frozen=True):
     basis: str
     measures: tuple[Measure, ...]
 
-    @property
-    def is_additive(self) -> bool:
-        return all(each.function == "sum" for each in self.measures)
-
 
 # fmt: off
 _ALL = (
@@ -53,7 +50,7 @@ _ALL = (
     Metric("new_visitors", "新访客数", "New visitors",
            "Visitors first seen on the day their visit began.", "$new_visitors"),
     Metric("bounce_rate", "跳出率", "Bounce rate", "The share of visits with exactly one page view.",
-           "$first_views - $second_views", "$entries", "ratio"),
+           "$bounces", "$entries", "ratio"),
     Metric("visit_duration", "平均访问时长", "Visit duration",
            "Mean seconds of a visit, with the time its last page was visible.",
            "$entry_seconds", "$entries", "seconds"),
@@ -64,9 +61,9 @@ _ALL = (
            "$page_seconds", "$views", "seconds"),
     Metric("entries", "入口页次数", "Entries", "Visits that began on the page.", "$entries"),
     Metric("exits", "退出页次数", "Exits", "Page views that were the last of their visit.",
-           "$views - $onward_views"),
+           "$exits"),
     Metric("exit_rate", "退出率", "Exit rate", "The share of page views that were the last of their visit.",
-           "$views - $onward_views", "$views", "ratio"),
+           "$exits", "$views", "ratio"),
     Metric("events", "事件数", "Events", "Events sent.", "$events"),
     Metric("event_value", "事件价值", "Event value", "The sum of the events' values.",
            "$event_millionths / 1e6", format="number", basis="$events"),
@@ -111,23 +108,20 @@ def formula(metric: Metric, dimensions: Collection[Dimension]) -> Formula:
 def bound(metric: Metric, dimensions: Collection[Dimension]) -> Metric | None:
     """For a distinct count, a sum that it cannot exceed."""
     measure, *others = formula(metric, dimensions).measures
-    of_actions = MEASURES["actions"].where in measure.where and not any(each.on_leaves for each in dimensions)
-    if others or measure.function != "uniqCombined64" or not of_actions:
+    if others or not measure.ceiling or any(each.on_leaves for each in dimensions):
         return None
-    return Metric(metric.name, "", "", "", "$actions" if measure.anchor == HIT else "$visit_actions")
+    return Metric(metric.name, "", "", "", f"${measure.ceiling}")
 
 
 def _ways(dimensions: Collection[Dimension]) -> dict[str, str]:
     """The measures to use in place of others."""
     of_hits = [each for each in dimensions if each.kind not in OF_VISITS]
-    outcomes = {each for each in dimensions if each.kind == "outcome"}
-    visits = "$visits" if of_hits else "($moves_in - $moves_out)" if len(outcomes) == 1 else "$entries"
-    ways = {"visits": visits, _ANY_GOAL + "visits": visits.replace("$", "$" + _ANY_GOAL)}
-    if not all(MEASURES["onward_views"].reads(each) for each in of_hits):
-        ways |= {"onward_views": "$followed_views", "page_seconds": "$dwell_seconds"}
-    return ways
+    if not of_hits:
+        return {"visits": "$entries", "any_visits": "$any_entries"}
+    if any(MEASURES["views"].has(each) and each.fields != {"path"} for each in of_hits):
+        return {"page_seconds": "$view_seconds"}
+    return {}
 
 
 def _measure(name: str) -> Measure:
-    plain = MEASURES[name.removeprefix(_ANY_GOAL)]
-    return plain if plain.name == name else replace(plain, name=name, column=plain.stored, any_goal=True)
+    return MEASURES.get(name) or replace(MEASURES[name.removeprefix("any_")], any_goal=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ..enrich.hosts import authority_host
 from ..enrich.page import canonical_path
 from ..enrich.same_page import REWRITES, pattern_key
 from ..sites import Site
@@ -22,6 +23,14 @@ def typed_pattern(text: str, site: Site) -> str:
     return typed_path(re.sub(r"^\s*https?://[^/]*(?=/)", "", text), site, whole=False)
 
 
+def typed_url(text: str, site: Site, *, whole: bool) -> str:
+    """The stored spelling of a host with its path, or of a part of that."""
+    host, slash, path = re.sub(r"^\s*https?://", "", text).partition("/")
+    if whole and host:
+        return (authority_host(host) or host) + typed_path(f"/{path}", site, whole=True)
+    return host + typed_path(slash + path, site, whole=False)
+
+
 def like_pattern(pattern: str) -> str:
     return re.sub(r"[\\%_]", r"\\\g<0>", pattern).replace("*", "%")
 
@@ -32,7 +41,7 @@ def is_page(path: str, pattern: str, site: Site, bind: Callable[[str], str]) -> 
     test = f"{path} LIKE {bind(like_pattern(pattern))}"
     if not (key := pattern_key(pattern)):
         return test
-    page_key = path  # of low cardinality, so each distinct path of a block is rewritten once
+    page_key = f"toLowCardinality({path})"  # so that each distinct path of a block is rewritten once
     for regex, replacement in REWRITES:
         page_key = f"replaceRegexpOne({page_key}, {bind(regex)}, {bind(replacement)})"
     return f"({test} OR {page_key} LIKE {bind(like_pattern(key))})"

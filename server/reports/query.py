@@ -5,24 +5,27 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .counts import Count, Scan, count_hits, count_visits
 from .dimensions import DAY, DIMENSIONS, Dimension
 from .errors import BadQuestion
-from .measures import Anchor, Measure
+from .fields import clock_fields, fill
+from .goals import goal_names
+from .measures import Measure
 from .metrics import Metric, formula
 from .question import OPERATORS, Question
-from .scans import Count, Scan, count_hits, goal_names
+from .selection import Table
 from .sql import Bindings, as_text, every, passes, read, some
 from .summaries import count_summaries
 
 MAX_BUCKETS = 2_000_000
 _GOAL = DIMENSIONS["goal"]
-_TICK = Anchor("tick", "toDate(tick)", "tick")
+_TICK = clock_fields("tick", "toDate(tick)")
 
 
 class Query(Struct, frozen=True):
     sql: str
     bind: Bindings
-    reads_hits: bool = False
+    tables: frozenset[Table] = frozenset()
 
 
 def build(question: Question, *, summaries: bool = True) -> Query:
@@ -36,15 +39,15 @@ def build(question: Question, *, summaries: bool = True) -> Query:
             count = _count(question, measure, bind, summaries)
             scans.setdefault(count.scan, {})[measure] = count
     measures = [measure for counts in scans.values() for measure in counts]
-    selects = [_select(scan, counts, measures) for scan, counts in scans.items()]
+    selects = [_select(scan, counts, measures, question.sample) for scan, counts in scans.items()]
     listed = some(f"{each.basis} != 0" for each in formulas.values())
     if question.by and all(each.kind == "time" for each in question.by):
-        selects.append(_select(_calendar(question, bind), {}, measures))
+        selects.append(_select(_calendar(question, bind), {}, measures, 1))
         listed = "1"
 
     keys = [f"k{place}" for place in range(len(question.by))]
     texts = [as_text(each, key) for each, key in zip(question.by, keys, strict=True)]
-    sums = [f"sum(part_{each.name}) AS m_{each.name}" for each in measures]
+    sums = [f"sum(part_{each.column}) AS m_{each.column}" for each in measures]
     sql = f"""
         SELECT {", ".join([*texts, *(each.sql for each in formulas.values())])} FROM (
             SELECT {", ".join([*keys, *sums])} FROM ({" UNION ALL ".join(selects)}) {_group_by(keys)}
@@ -57,27 +60,31 @@ def build(question: Question, *, summaries: bool = True) -> Query:
             WHERE {every([listed, _found(question, texts, bind)])}
             ORDER BY {first} {"DESC" if question.descending else "ASC"}, {", ".join(ranks.values())}
             LIMIT {question.limit + 1} OFFSET {question.offset}"""
-    return Query(sql, bind, any(scan.reads_hits for scan in scans))
+    return Query(sql, bind, frozenset(table for scan in scans for table in scan.tables))
 
 
-def beyond_summaries(question: Question) -> list[str]:
-    """The names of the metrics that need the hits."""
-    alone = {each.name: replace(question, metrics=(each,), sort=None) for each in question.metrics}
-    return [name for name, each in alone.items() if build(each).reads_hits]
+def tables_of(question: Question, metric: Metric) -> frozenset[Table]:
+    """Those that the metric is read from."""
+    measures = formula(metric, question.dimensions).measures
+    return frozenset(table for each in measures for table in _count(question, each, Bindings()).scan.tables)
 
 
 def _check(metric: Metric, measure: Measure, dimensions: Iterable[Dimension]) -> None:
     for each in dimensions:
-        if each.kind == "call" if measure.type != "call" else not measure.reads(each):
+        if each.kind == "call" if measure.type != "call" else not measure.has(each):
             raise BadQuestion(f"{metric.name} has no meaning by {each.name}: calls belong to no visit.")
 
 
-def _count(question: Question, measure: Measure, bind: Bindings, summaries: bool) -> Count:
+def _count(question: Question, measure: Measure, bind: Bindings, summaries: bool = True) -> Count:
     by = question.by
     if measure.any_goal:
         filters = tuple(each for each in question.filters if each.dimension != _GOAL)
         question = replace(question, by=tuple(each for each in by if each != _GOAL), filters=filters)
-    count = (summaries and count_summaries(question, measure, bind)) or count_hits(question, measure, bind)
+    count = (
+        (summaries and count_summaries(question, measure, bind))
+        or count_visits(question, measure, bind)
+        or count_hits(question, measure, bind)
+    )
     if question.by == by:
         return count
     keys = list(count.scan.keys)
@@ -85,17 +92,20 @@ def _count(question: Question, measure: Measure, bind: Bindings, summaries: bool
     return replace(count, scan=replace(count.scan, keys=tuple(keys)))
 
 
-def _select(scan: Scan, counts: dict[Measure, Count], measures: list[Measure]) -> str:
+def _select(scan: Scan, counts: dict[Measure, Count], measures: list[Measure], sample: int) -> str:
     keys = [f"k{place}" for place in range(len(scan.keys))]
     columns = [f"{value} AS {key}" for value, key in zip(scan.keys, keys, strict=True)]
-    needs = [each.rows for each in counts.values()]
-    common = [condition for rows in needs for condition in rows if all(condition in other for other in needs)]
-    rest = {each: " AND ".join(c for c in count.rows if c not in common) for each, count in counts.items()}
+    needs = [each.where for each in counts.values()]
+    common = [condition for one in needs for condition in one if all(condition in other for other in needs)]
+    rest = {each: " AND ".join(c for c in count.where if c not in common) for each, count in counts.items()}
+    scale = f" * {sample}" if sample > 1 and "visits" in scan.tables else ""
     for each in measures:
-        aggregate = counts[each].aggregate(rest[each]) if each in counts else "0"
-        columns.append(f"toFloat64({aggregate}) AS part_{each.name}")
+        aggregate = counts[each].aggregate(rest[each]) + scale if each in counts else "0"
+        columns.append(f"toFloat64({aggregate}) AS part_{each.column}")
+    arrays = sorted({array for count in counts.values() for array in count.arrays})
+    source = f"{scan.source} ARRAY JOIN {', '.join(arrays)}" if arrays else scan.source
     where = every([scan.where, *common, some(rest.values()) if rest and all(rest.values()) else ""])
-    return f"SELECT {', '.join(columns)} FROM {scan.source} WHERE {where} {_group_by(keys)}"
+    return f"SELECT {', '.join(columns)} FROM {source} WHERE {where} {_group_by(keys)}"
 
 
 def _group_by(keys: list[str]) -> str:
@@ -114,8 +124,8 @@ def _calendar(question: Question, bind: Bindings) -> Scan:
     filters = [each for each in question.filters if each.dimension.kind == "time"]
     return Scan(
         f"(SELECT {start} + number * {step} AS tick FROM numbers({ticks}))",
-        every(passes(each, read(each.dimension, _TICK, bind), bind) for each in filters),
-        tuple(read(each, _TICK, bind) for each in question.by),
+        every(passes(each, fill(read(each.dimension, bind), _TICK), bind) for each in filters),
+        tuple(fill(read(each, bind), _TICK) for each in question.by),
     )
 
 

@@ -11,7 +11,7 @@ from ..sites import Site
 from .dimensions import DIMENSIONS, Dimension, custom_property, directory, page_group
 from .errors import BadQuestion
 from .metrics import METRICS, Metric
-from .patterns import like_pattern, typed_path, typed_pattern
+from .patterns import like_pattern, typed_path, typed_pattern, typed_url
 from .periods import Period, clock
 
 Params = Iterable[tuple[str, str]]
@@ -67,6 +67,7 @@ class Question(Struct, frozen=True):
     offset: int = 0
     search: str = ""
     labelled: tuple[str, ...] = ()  # the values whose labels hold the search text
+    sample: int = 1  # the visits of one visitor in so many stand for all
 
     @property
     def dimensions(self) -> tuple[Dimension, ...]:
@@ -107,6 +108,10 @@ class Parameters:
     def language(self) -> Language | None:
         languages: dict[str, Language] = {"zh": "zh", "en": "en"}
         return find("language", self.text("lang"), languages) if self.text("lang") else None
+
+    def allows_sample(self) -> bool:
+        is_fast = find("accuracy", self.text("accuracy", "exact"), {"exact": False, "fast": True})
+        return is_fast and self.text("format") != "csv"
 
     def selection(self, site: Site) -> Question:
         """The period and the filters, which every kind of report takes."""
@@ -186,6 +191,8 @@ def _filter(text: str, site: Site) -> Filter:
         values = [typed_pattern(values[0], site)]
     elif is_path and operator != "=~":
         values = [typed_path(value, site, whole=operator in _WHOLE_VALUES) for value in values]
+    elif name == "url" and operator != "=~":
+        values = [typed_url(value, site, whole=operator in _WHOLE_VALUES) for value in values]
     if name == "directory" and operator in ("==", "!=") and values[0].strip("/"):
         folders = values[0].strip("/").split("/")  # a folder is meant with all that is under it
         dimension, values = directory(len(folders)), [f"/{'/'.join(folders)}/"]

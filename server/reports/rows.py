@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..install import Install
+from .kept import require_kept
 from .metrics import Metric, bound, formula
-from .query import build
+from .query import build, tables_of
 from .question import Filter, Question
-from .reader import Row, fetch, require_hits
+from .reader import Row, fetch
 
 _KEY_BYTES = 20_000  # more values than fit in this are not worth naming in a query
 _EVERY_ROW = 10**9
@@ -17,8 +18,7 @@ _SHORT_LIST = 10
 
 def ask(install: Install, question: Question) -> Sequence[Row]:
     query = build(question)
-    if query.reads_hits:
-        require_hits(install, question)
+    require_kept(install, question, query.tables)
     return fetch(install, query)
 
 
@@ -47,13 +47,15 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
     sort, width, end = question.sort, len(question.by), question.offset + question.limit + 1
     if not (isinstance(sort, Metric) and question.descending and end <= 1000):
         return None
-    if all(formula(each, question.dimensions).is_additive for each in question.metrics):
+    if all(_is_sum(question, each) for each in question.metrics):
         return None
-    # From the hits, ranking costs a second scan. From the summaries it spares the tail's large states.
+    # From the visits, ranking costs a second scan. From the summaries it spares the tail's large states.
     has_tail = question.limit <= _SHORT_LIST and not any(each.order or each.seconds for each in question.by)
-    if not any(each.many for each in question.by) and (not has_tail or build(question).reads_hits):
+    if not any(each.many for each in question.by) and (
+        not has_tail or build(question).tables != {"summaries"}
+    ):
         return None
-    if formula(sort, question.dimensions).is_additive:
+    if _is_sum(question, sort):
         ranked = ask(install, replace(question, metrics=(sort,)))
         # Rows that only other metrics list would come after the last that this one does.
         if len(ranked) > question.limit and ranked[-1][width] > 0:
@@ -69,3 +71,11 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
     rows = rows_for(install, question, sorted(tuple(row[:width]) for row in ranked[:pool]))
     rows.sort(key=lambda row: -row[column])
     return rows[question.offset : end] if rows[end - 1][column] > ranked[pool][width] else None
+
+
+def _is_sum(question: Question, metric: Metric) -> bool:
+    """The summaries have only a distinct count of the visits to a page."""
+    measures = formula(metric, question.dimensions).measures
+    if any(each.function != "sum" for each in measures):
+        return False
+    return not any(each.ceiling for each in measures) or "summaries" not in tables_of(question, metric)

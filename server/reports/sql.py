@@ -4,10 +4,8 @@ from collections.abc import Iterable
 from datetime import date
 from string import Template
 
-from ..sites import Site, Step
 from .dimensions import Dimension
-from .measures import BEFORE, Anchor
-from .patterns import is_page, like_pattern
+from .periods import Period
 from .question import OPERATORS, Filter
 
 Value = str | tuple[str, ...] | date
@@ -37,19 +35,20 @@ def some(conditions: Iterable[str]) -> str:
     return " OR ".join(f"({each})" for each in dict.fromkeys(conditions)) or "0"
 
 
-def read(dimension: Dimension, anchor: Anchor, bind: Bindings) -> str:
-    """The dimension's value on a row."""
-    sql = dimension.running.before if dimension.running and anchor == BEFORE else dimension.sql
+def in_period(period: Period, bind: Bindings) -> str:
+    return f"$day BETWEEN {bind(period.first)} AND {bind(period.last)}"
+
+
+def read(dimension: Dimension, bind: Bindings) -> str:
+    """The dimension's value on a row, still with its `$fields`."""
     texts = {f"text{place}": bind(text) for place, text in enumerate(dimension.texts)}
-    return Template(sql).substitute(texts, day=anchor.day, time=anchor.time, page=anchor.page)
+    return Template(dimension.sql).safe_substitute(texts)
 
 
-def domain(dimension: Dimension, anchor: Anchor) -> str:
+def domain(dimension: Dimension) -> str:
     """Which rows have the dimension at all; empty if every row does."""
-    if running := dimension.running:
-        return f"({running.moves}) AND NOT ({running.first})" if anchor == BEFORE else running.moves
-    types = f"type IN {list(dimension.types)}" if dimension.types else ""
-    return " AND ".join(filter(None, (types, dimension.domain)))
+    types = " OR ".join(f"$type = '{type}'" for type in dimension.types)
+    return " AND ".join(filter(None, (types and f"({types})", dimension.domain)))
 
 
 def as_text(dimension: Dimension, value: str) -> str:
@@ -63,10 +62,3 @@ def passes(filter: Filter, value: str, bind: Bindings) -> str:
         quantifier = "arrayAll" if filter.is_negative else "arrayExists"
         return f"{quantifier}(item -> {template.format(value='item', text=text)}, {value})"
     return template.format(value=as_text(filter.dimension, value), text=text)
-
-
-def matches(step: Step, site: Site, bind: Bindings) -> str:
-    """Whether a row is the step of a goal or funnel."""
-    if step.type == "pageview":
-        return f"(type = 'pageview' AND {is_page('path', step.pattern, site, bind)})"
-    return f"(type = {bind(step.type)} AND name LIKE {bind(like_pattern(step.pattern))})"

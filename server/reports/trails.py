@@ -4,13 +4,17 @@ from typing import Any
 
 from ..install import Install
 from ..sites import Site
+from .counts import count_hits, count_visits
 from .errors import BadQuestion
+from .goals import matches
+from .kept import require_kept
 from .labels import labels
+from .measures import MEASURES, Measure
 from .query import Query
 from .question import Parameters, Params, Question, find
-from .reader import fetch, require_hits
-from .scans import Rows
-from .sql import Bindings, matches, some
+from .reader import fetch
+from .sql import Bindings, every
+from .trail import over_trail
 
 MAX_VISITS = 1000
 LONGEST_TRAIL = 200
@@ -37,6 +41,7 @@ _VISIT = {
     "ip": "anyIf(ip, action = 1)",
     "user_id": "argMaxIf(user_id, action, user_id != '')",
 } | {name: f"any({name})" for name in _CONSTANT}
+_VISITS = Measure("first_hits", "visit", ("opens", "$action = 1"))
 _HIT = ("time", "type", "host", "path", "title", "name")
 
 
@@ -44,9 +49,13 @@ def visit_log(install: Install, site: Site, params: Params) -> dict[str, Any]:
     given, bind = Parameters(params), Bindings()
     limit, offset = given.number("limit", 50, 1, MAX_VISITS), given.number("offset", 0, 0, 10**6)
     language = given.language()
-    rows = Rows(_selection(install, site, given), bind)
-    newest = f"{rows.visits()} ORDER BY visit DESC LIMIT {limit + 1} OFFSET {offset}"
-    ids = [int(id) for (id,) in fetch(install, Query(newest, bind, reads_hits=True))]
+    question = _selection(given, site)
+    require_kept(install, question, {"hits"})
+    count = count_hits(question, _VISITS, bind)
+    newest = f"""
+        SELECT visit FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
+        ORDER BY visit DESC LIMIT {limit + 1} OFFSET {offset}"""
+    ids = [int(id) for (id,) in fetch(install, Query(newest, bind, count.scan.tables))]
     visits = _visits(install, site, ids[:limit]) if ids else []
     answer = {"visits": visits, "more": len(ids) > limit}
     return answer | {"labels": labels(_LABELLED, visits, language)} if language else answer
@@ -55,21 +64,26 @@ def visit_log(install: Install, site: Site, params: Params) -> dict[str, Any]:
 def funnel(install: Install, site: Site, params: Params) -> dict[str, Any]:
     given, bind = Parameters(params), Bindings()
     steps = find("funnel", given.text("name"), {each.name: each for each in site.funnels}).steps
-    question = _selection(install, site, given)
-    rows = Rows(question, bind)
-    met = [matches(step, site, bind) for step in steps]
-    mask = " + ".join(f"{condition} * {1 << place}" for place, condition in enumerate(met))
+    question = _selection(given, site)
+    count = count_visits(question, MEASURES["visits"], bind)
+    assert count  # a visit's own row has nothing that only hits have
+    require_kept(install, question, count.scan.tables)
+    met = " + ".join(f"{matches(step, site, bind)} * {1 << place}" for place, step in enumerate(steps))
     # In order, each hit takes the visit one step further at most.
     sql = f"""
         SELECT {", ".join(f"countIf(reached > {place})" for place in range(len(steps)))} FROM (
-            SELECT arrayFold(
-                (done, hit) -> done + bitTest(hit.2, done),
-                arraySort(groupArray((action, toUInt16({mask})))),
+            SELECT {over_trail("arrayMap", f"toUInt8({met})")} AS masks, arrayFold(
+                (done, mask) -> done + bitTest(toUInt16(mask), done),
+                arraySort(
+                    (mask, action) -> action,
+                    arrayFilter(mask -> mask != 0, masks),
+                    arrayFilter((action, mask) -> mask != 0, actions, masks)
+                ),
                 toUInt64(0)
             ) AS reached
-            FROM footfall.hits WHERE {rows.of_visits()} AND ({some(met)}) GROUP BY visit
+            FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
         )"""
-    (counts,) = fetch(install, Query(sql, bind, reads_hits=True))
+    (counts,) = fetch(install, Query(sql, bind, count.scan.tables))
     return {
         "steps": [
             {
@@ -84,11 +98,10 @@ def funnel(install: Install, site: Site, params: Params) -> dict[str, Any]:
     }
 
 
-def _selection(install: Install, site: Site, given: Parameters) -> Question:
+def _selection(given: Parameters, site: Site) -> Question:
     question = given.selection(site)
     if any(each.kind == "call" for each in question.dimensions):
         raise BadQuestion("Visits cannot be filtered by interface: calls belong to no visit.")
-    require_hits(install, question)
     return question
 
 
@@ -106,5 +119,5 @@ def _visits(install: Install, site: Site, ids: list[int]) -> list[dict[str, Any]
     return [
         dict(zip(_VISIT, visit, strict=True))
         | {"trail": [dict(zip(_HIT, hit[1:], strict=True)) for hit in trail]}
-        for *visit, trail in fetch(install, Query(sql, bind, reads_hits=True))
+        for *visit, trail in fetch(install, Query(sql, bind, frozenset(["hits"])))
     ]

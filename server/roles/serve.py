@@ -54,7 +54,8 @@ def serve(
         _prepare(install, roles)  # collectors are already at work
         if "load" in roles:
             loading.enter_context(supervised(child("loader", "loader")))
-            Thread(target=upkeep.free_space, args=[install], daemon=True).start()
+            for chore in (upkeep.free_space, upkeep.merge_visits):
+                Thread(target=chore, args=[install], daemon=True).start()
         if listener:
             url = settings.public_url.rstrip("/") or _url(listener)
             lines = [f"Footfall is serving on {url}"]

@@ -1,4 +1,4 @@
-"""What `serve` does about disk space, for as long as it runs."""
+"""What `serve` does about disk space and merges, for as long as it runs."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError
 from .. import disk
 from ..install import Install
 from ..settings import Settings
-from ..store import retention
+from ..store import history, retention
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,16 @@ def free_space(install: Install) -> NoReturn:
         except (ClickHouseError, ValueError) as error:
             log.warning("Old hits stay on the disk until the next try: %.300s", error)
         time.sleep(EXPIRY_SECONDS)
+
+
+def merge_visits(install: Install) -> NoReturn:
+    while True:
+        time.sleep(history.QUIET_SECONDS)
+        try:
+            if not disk.trouble(install.settings):
+                history.merge_days(install.clickhouse)
+        except ClickHouseError as error:
+            log.warning("Some days' reports stay slower until the next try: %.300s", error)
 
 
 def report_disk(settings: Settings) -> NoReturn:

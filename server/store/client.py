@@ -73,6 +73,18 @@ def select(
     return client.query(sql, parameters, _LOOKING, query_formats=formats).result_rows
 
 
+def spilling(memory: int) -> dict[str, int]:
+    """Settings by which what does not fit in this memory goes through the disk, in pieces that do."""
+    return {
+        "max_bytes_before_external_group_by": memory // 4,
+        "max_bytes_before_external_join": memory // 6,
+        "max_size_to_preallocate_for_joins": memory >> 10,  # rows
+        "max_size_to_preallocate_for_aggregation": memory >> 10,
+        "group_by_two_level_threshold_bytes": min(memory // 24, 50_000_000),
+        "temporary_files_buffer_size": min(memory >> 11, 1 << 20),
+    }
+
+
 def integers(values: Collection[int]) -> str:
     """A set for IN. A server limits a bound parameter to 128 KB, and reads a string faster than a list."""
     packed = struct.pack(f"<{len(values)}Q", *values).hex()

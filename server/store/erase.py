@@ -1,11 +1,12 @@
 """Deleting what is stored about a site, or about one person."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from clickhouse_connect.driver import Client
 
 from ..settings import Settings
+from .history import HISTORY, VISIT_ID
 from .migrate import expand
 
 CLEANUP_SECONDS = 120
@@ -19,7 +20,7 @@ SELECT database, name FROM system.tables
 WHERE database IN ('footfall', 'footfall_private') AND engine LIKE '%MergeTree'
   AND (database, name) IN (SELECT database, table FROM system.columns WHERE name = 'site')
 """
-_PERSONAL = ("footfall.hits", "footfall_private.open_visits")
+_PERSONAL = ("footfall.hits", HISTORY, "footfall_private.open_visits")
 _OLD_PARTS = f"SELECT path FROM system.parts WHERE database || '.' || table IN {_PERSONAL} AND NOT active"
 
 
@@ -58,6 +59,26 @@ def erase_person(
     return erased
 
 
+def erase_visits(
+    client: Client, settings: Settings, site_id: str, visitors: Collection[int], user_id: str
+) -> int:
+    """Delete the visits of these visitors, and those whose hits name the user. Returns how many."""
+    given, erased = {"site": site_id, "user": user_id}, 0
+    sql = f"""
+        SELECT DISTINCT visitor, bitXor(visitor, {VISIT_ID}) FROM footfall.hits
+        WHERE site = {{site:String}} AND user_id != '' AND user_id = {{user:String}} AND visit != 0"""
+    shared = [visit for visitor, visit in client.query(sql, given).result_rows if visitor not in visitors]
+    for key, values in (("visitor", visitors), ("bitXor(visitor, id)", shared)):
+        for group in _groups(values):
+            condition = f"site = {{site:String}} AND {key} IN {group}"
+            sql = f"SELECT uniqExact(visitor, id) FROM {HISTORY} WHERE {condition}"
+            ((count,),) = client.query(sql, given, _LONG_QUERY).result_rows
+            if count:
+                delete_rows(client, settings, HISTORY, condition, given)
+            erased += count
+    return erased
+
+
 def erase_open_visits(client: Client, settings: Settings, site_id: str, visitors: Collection[int]) -> None:
     for group in _groups(visitors):
         # Format 1 did not say the site. Each row of a visit has the visitor who began it.
@@ -85,6 +106,10 @@ def remove_old_parts(client: Client) -> bool:
 def delete_rows(
     client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]
 ) -> None:
-    """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
-    sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
-    client.command(sql, given, settings=_LONG_QUERY | {"mutations_sync": 1})
+    mutate(client, settings, table, f"DELETE WHERE {condition}", given)
+
+
+def mutate(client: Client, settings: Settings, table: str, change: str, given: Mapping[str, object]) -> None:
+    """Rewrites the parts, so old rows leave the disk too. ClickHouse finishes it even if we are cut off."""
+    sql = expand(f"ALTER TABLE {table} $on_cluster {change}", settings)
+    client.command(sql, dict(given), settings=_LONG_QUERY | {"mutations_sync": 1})

@@ -41,7 +41,7 @@ def expand(sql: str, settings: Settings) -> str:
 
 
 def migrate(client: Client, settings: Settings) -> None:
-    """Bring the schema and the hits' TTL up to date."""
+    """Bring the schema and the retention up to date."""
 
     def run(script: str) -> None:
         for statement in expand(script, settings).split(";\n"):
@@ -61,7 +61,4 @@ def migrate(client: Client, settings: Settings) -> None:
     for name in sorted(scripts.keys() - applied):
         run(scripts[name].read_text("utf-8"))
         client.command("INSERT INTO footfall_private.migrations SELECT %s", [name])
-
-    # A command that is run without the setting must not delete what a longer one has kept.
-    if settings.retention_days:
-        retention.keep(client, settings.retention_days, expand("$on_cluster", settings))
+    retention.apply(client, settings, expand("$on_cluster", settings))

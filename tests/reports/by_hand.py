@@ -17,7 +17,7 @@ TIMES = {
     "month": lambda when: f"{when:%Y-%m}-01",
     "hour_of_day": lambda when: str(when.hour),
 }
-PAGES = ("host", "path", "page_group", "directory", "directory:2", "title")
+PAGES = ("host", "path", "url", "page_group", "directory", "directory:2", "title")
 ARTICLES = ("pageview", "impression", "click")
 ONLY_ON = {
     **dict.fromkeys(("event", "event_category", "event_label"), ("event",)),
@@ -94,6 +94,8 @@ def of_hit(name, hit):
     match name:
         case "host" | "path" | "type":
             return [getattr(hit, name)]
+        case "url":
+            return [hit.host + hit.path]
         case "directory":
             return [f"/{hit.path.split('/')[1]}/" if hit.path.count("/") > 1 else "/"]
         case "directory:2":

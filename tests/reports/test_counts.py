@@ -11,17 +11,31 @@ from msgspec.structs import replace
 from footfall.reports import BadQuestion, report
 from footfall.reports.dimensions import DIMENSIONS
 from footfall.reports.metrics import METRICS
-from footfall.reports.periods import clock
+from footfall.reports.periods import clock, first_whole_day
 from footfall.reports.query import build
 from footfall.reports.question import OPERATORS, Parameters
 from footfall.reports.reader import fetch
 from footfall.sites import Site
+from footfall.store.history import HISTORY, merge_days
 from tests.reports import by_hand, traffic
 
 SEED = os.environ.get("TRAFFIC_SEED", "1")
 NAMES = [*DIMENSIONS, "prop:plan", "directory:2"]
 OF_CALLS = ["calls", "errors", "p50", "p95"]
 NOT_OF_CALLS = {"exit_page", "depth", "duration", "goal", *by_hand.ONLY_ON} - {"interface"}
+OF_HITS_ALONE = {
+    "minute",
+    "ip",
+    "user_id",
+    "event_label",
+    "prop",
+    "prop:plan",
+    "interface",
+    "article",
+    "article_category",
+}
+LASTING = [name for name in NAMES if name not in OF_HITS_ALONE]
+END_WITH_HITS = ["ips", "users", "impressions", "clicks", "click_rate", "reads", *OF_CALLS]
 CORE = ["pageviews", "visitors", "visits"]
 
 
@@ -50,7 +64,7 @@ class World:
         }
         return name, operator, texts.get(operator, value)
 
-    def check(self, random, by, filters, metrics=None, *, hits_alone=False):
+    def check(self, random, by, filters, metrics=None, *, without_summaries=False):
         first, last = (self.start + timedelta(day) for day in random.choice(((0, 3), (0, 0), (1, 1), (1, 2))))
         metrics = metrics or meaningful(by, filters)
         params = [
@@ -60,7 +74,7 @@ class World:
             ("metrics", ",".join(metrics)),
         ]
         params += [("filter", "".join(each)) for each in filters] + [("limit", "100000"), ("totals", "0")]
-        if hits_alone:
+        if without_summaries:
             query = build(Parameters(params).question(self.site), summaries=False)
             rows = [dict(zip(by + metrics, row, strict=True)) for row in fetch(self.install, query)]
         else:
@@ -99,22 +113,30 @@ def recent(install, admit, feed):
     return World(install, admit, feed, days_ago=6)
 
 
+def without_hits(install, admit, feed, days_ago):
+    world = World(install, admit, feed, days_ago)
+    assert not install.clickhouse.command(
+        "SELECT count() FROM footfall.hits WHERE site = %s", [world.site.id]
+    )
+    return world
+
+
+@pytest.fixture(scope="module")
+def last_year(install, admit, feed):
+    return without_hits(install, admit, feed, days_ago=400)
+
+
 @pytest.fixture(scope="module")
 def expired(install, admit, feed):
     """Traffic of which only the summaries are left."""
-    world = World(install, admit, feed, days_ago=400)
-    install.clickhouse.command("ALTER TABLE footfall.hits MATERIALIZE TTL", settings={"mutations_sync": 1})
-    assert not install.clickhouse.query(
-        "SELECT 1 FROM footfall.hits WHERE site = %s", [world.site.id]
-    ).result_rows
-    return world
+    return without_hits(install, admit, feed, days_ago=900)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_metric_by_a_dimension_equals_a_plain_count_from_either_table(recent, name):
     random = Random(SEED + name)
     recent.check(random, [name], [])
-    recent.check(random, [name], [], hits_alone=True)
+    recent.check(random, [name], [], without_summaries=True)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -133,6 +155,31 @@ def test_two_breakdowns_under_two_filters_equal_a_plain_count(recent, round):
     recent.check(random, by, filters, random.sample(meaningful(by, filters), 8))
 
 
+@pytest.mark.parametrize("name", LASTING)
+def test_last_year_answers_by_any_two_dimensions_under_any_filter(last_year, name):
+    random = Random(SEED + name)
+    other, filtered = random.sample([each for each in LASTING if each != name], 2)
+    for by, filters in (([name, other], []), ([filtered], [last_year.filter(random, name)])):
+        metrics = [each for each in meaningful(by, filters) if each not in END_WITH_HITS]
+        last_year.check(random, by, filters, metrics)
+
+
+def test_a_visit_is_the_same_once_its_pieces_are_merged(install, admit, feed):
+    def rows():
+        return install.clickhouse.command(f"SELECT count() FROM {HISTORY} WHERE site = %s", [world.site.id])
+
+    install.clickhouse.command(f"SYSTEM STOP MERGES {HISTORY}")
+    try:
+        world, by = World(install, admit, feed, days_ago=12), ["next_page", "exit_page"]
+        pieces = rows()
+        world.check(Random(SEED), by, [])
+    finally:
+        install.clickhouse.command(f"SYSTEM START MERGES {HISTORY}")
+    merge_days(install.clickhouse, quiet_seconds=0)
+    assert pieces > rows() == len({hit.visit for hit in world.hits if hit.visit.actions})
+    world.check(Random(SEED), by, [])
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -149,7 +196,7 @@ def test_two_breakdowns_under_two_filters_equal_a_plain_count(recent, round):
         "os",
     ],
 )
-def test_last_years_trend_and_top_lists_answer_from_the_summaries(expired, name):
+def test_the_oldest_trend_and_top_lists_answer_from_the_summaries(expired, name):
     random = Random(SEED + name)
     expired.check(random, [name], [], [*CORE, "bounce_rate", "visit_duration", "exit_rate", "revenue"])
     expired.check(random, ["week"], [expired.filter(random, name)], CORE)
@@ -158,27 +205,39 @@ def test_last_years_trend_and_top_lists_answer_from_the_summaries(expired, name)
 @pytest.mark.parametrize(
     "by", ["exit_page", "depth", "duration", "source,channel", "city,province", "day,event"]
 )
-def test_last_years_visits_answer_by_outcomes_and_by_nested_dimensions(expired, by):
+def test_the_oldest_visits_answer_by_outcomes_and_by_nested_dimensions(expired, by):
     expired.check(Random(SEED + by), by.split(","), [], ["visits"])
 
 
-def test_last_years_headline_figures_answer(expired):
+def test_the_oldest_headline_figures_answer(expired):
     expired.check(Random(SEED), [], [], [name for name in meaningful([], []) if name != "users"])
 
 
-def test_a_question_that_needs_expired_hits_says_from_when_it_can_be_asked(expired):
-    params = [("from", str(expired.start)), ("by", "browser"), ("filter", "path==/")]
-    with pytest.raises(BadQuestion, match="kept for 30 days") as refusal:
-        report(expired.install, expired.site, params)
-    earliest = str(clock(expired.site).date() - timedelta(29))
+@pytest.mark.parametrize(
+    ("world", "by", "days"),
+    [("last_year", "event_label", 30), ("expired", "event_label", 30), ("expired", "os", 762)],
+)
+def test_a_question_that_needs_expired_rows_says_from_when_it_can_be_asked(request, world, by, days):
+    world = request.getfixturevalue(world)
+    params = [("from", str(world.start)), ("by", by), ("filter", "path==/")]
+    with pytest.raises(BadQuestion, match=f"kept for {days} days") as refusal:
+        report(world.install, world.site, params)
+    earliest = str(first_whole_day(world.site, days))
     assert refusal.value.earliest == earliest
-    assert report(expired.install, expired.site, [*params, ("from", earliest)])["rows"] == []
+    assert report(world.install, world.site, [*params, ("from", earliest)])["rows"] == []
 
 
-def test_the_refusal_names_the_metrics_that_the_summaries_lack(expired):
-    params = [("from", str(expired.start)), ("by", "path"), ("metrics", "pageviews,ips,visitors")]
+def test_a_metric_that_needs_expired_hits_is_named_as_missing_and_the_rest_answer(last_year):
+    params = [("from", str(last_year.start)), ("by", "path"), ("metrics", "pageviews,ips")]
+    answer = report(last_year.install, last_year.site, params)
+    assert answer["missing"] == {"ips": str(first_whole_day(last_year.site, 30))}
+    assert answer["totals"] == {
+        "pageviews": sum(hit.type == "pageview" for hit in last_year.hits),
+        "ips": None,
+    }
+    assert {row["ips"] for row in answer["rows"]} == {None}
     with pytest.raises(BadQuestion, match=r"^Counting ips this way needs single hits"):
-        report(expired.install, expired.site, params)
+        report(last_year.install, last_year.site, [*params, ("sort", "-ips")])
 
 
 def test_a_site_too_young_to_have_lost_hits_answers_for_any_period(recent):
@@ -190,13 +249,15 @@ def test_a_site_too_young_to_have_lost_hits_answers_for_any_period(recent):
     assert year["rows"] == week["rows"] != []
 
 
-def test_goals_apply_to_hits_that_were_stored_before_them(recent):
-    params = [("from", str(recent.start)), ("metrics", "conversions"), ("by", "goal")]
+def test_a_goal_made_today_applies_to_last_year(last_year):
+    params = [("from", str(last_year.start)), ("metrics", "conversions"), ("by", "goal")]
     goals = (replace(traffic.GOALS[0], name="Later"),)
-    (row,) = report(recent.install, replace(recent.site, goals=goals), params)["rows"]
-    readers = {hit.visit for hit in recent.hits if hit.type == "pageview" and hit.path.startswith("/docs/")}
+    (row,) = report(last_year.install, replace(last_year.site, goals=goals), params)["rows"]
+    readers = {
+        hit.visit for hit in last_year.hits if hit.type == "pageview" and hit.path.startswith("/docs/")
+    }
     assert row == {"goal": "Later", "conversions": len(readers)}
-    assert report(recent.install, replace(recent.site, goals=()), params)["rows"] == []
+    assert report(last_year.install, replace(last_year.site, goals=()), params)["rows"] == []
 
 
 def test_the_visits_view_has_one_row_for_each_visit(recent):
@@ -205,5 +266,19 @@ def test_the_visits_view_has_one_row_for_each_visit(recent):
     visits = {hit.visit for hit in recent.hits if hit.visit.actions}
     assert sorted(recent.install.clickhouse.query(sql, [recent.site.id]).result_rows) == sorted(
         (v.hits[0].sent["time"], v.hits[0].path, v.views[-1].path if v.views else "", len(v.views), v.seconds)
+        for v in visits
+    )
+
+
+def test_the_visits_view_reaches_last_year_without_what_singles_people_out(last_year):
+    sql = "SELECT toUInt32(start), exit_page, orders, visit, ip, user_id FROM footfall.visits WHERE site = %s"
+    visits = {hit.visit for hit in last_year.hits if hit.visit.actions}
+    assert sorted(last_year.install.clickhouse.query(sql, [last_year.site.id]).result_rows) == sorted(
+        (
+            v.hits[0].sent["time"] // 3600 * 3600,
+            v.views[-1].path if v.views else "",
+            sum(hit.type == "order" for hit in v.hits),
+            *(0, "", ""),
+        )
         for v in visits
     )
