@@ -16,7 +16,7 @@ from footfall.settings import Settings
 from tests.memory import Peak, novel_requests, post, send_long_visit
 from tests.serving import CHROME, Server, eventually
 
-from . import load, reports, wide
+from . import load, multiply, reports, wide
 
 FLOOD_HITS = 2_000_000
 PAGES = ("", "realtime", "table", "goals", "articles", "calls", "install", "settings")
@@ -29,7 +29,8 @@ def measure(folder: Path, megabytes: int) -> Iterator[tuple[str, str]]:
         demo = json.loads(server.run("demo", "--hits", str(reports.DEMO_HITS), "--json"))["id"]
     yield "demo of 1 million hits", _spelled(peak)
     with opened(Settings(data_dir=server.wanted.data_dir)) as install:  # with all the machine's memory
-        reports.multiply(install, 1, 10)
+        multiply.keep_originals(install.clickhouse)
+        multiply.through_the_views(install.clickhouse, 10)
     with server, closing(Install(server.settings)) as install:
         for name, run in Loads(server, install, demo).all().items():
             with Peak(server) as peak:

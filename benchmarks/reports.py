@@ -1,13 +1,17 @@
 """The 30-day overview page, and then every other report, on demo traffic multiplied in SQL."""
 
 import json
+import os
 import re
 import shutil
+import socket
 import statistics
+import subprocess
+import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
@@ -15,66 +19,34 @@ import httpx
 from playwright.sync_api import Page, sync_playwright
 
 from footfall.install import Install
-from footfall.load.rows import COLUMNS
-from footfall.load.views import SUMMARY_INPUT
-from tests.serving import Server, eventually
+from tests.serving import Server
+
+from . import multiply
 
 DEMO_HITS = 1_000_000
+THROUGH_THE_VIEWS = 10  # millions; larger tables are made directly
 BROWSER_CONNECTIONS = 6
-FILTERED = ("province", "source", "browser", "device", "path", "entry_page")
-
-# Each copy has visitors, visits and addresses of its own, and is up to an hour earlier. Copies have other
-# articles too, so that their number grows with the square root of the hits.
-_COPY = """
-INSERT INTO {table} ({columns})
-WITH {{days_ago:UInt32}} * 86400 + if(number = 0, 0, cityHash64(number) % 3600) AS earlier,
-    number + {{days_ago:UInt32}} * 1000 AS copy,
-    toUInt32(sqrt(number)) AS edition,
-    page -> if(edition > 0 AND endsWith(page, '.html'),
-        replaceOne(page, '.', concat('-', edition, '.')), page) AS of_edition
-SELECT {values} FROM footfall_private.original AS source
-ARRAY JOIN range({{first:UInt32}}, {{end:UInt32}}) AS number
-WHERE toDate(source.time) = {{day:Date}} SETTINGS max_block_size = 2048, max_insert_threads = 2
-"""
-_CHANGED = {
-    "time": "source.time - earlier",
-    "visitor": "if(source.visitor = 0, 0, cityHash64(source.visitor, copy))",
-    "visit": "if(source.visit = 0, 0, bitXor(source.visit, toUInt32(cityHash64(source.visitor, copy)))"
-    " - bitShiftLeft(toUInt64(earlier), 32))",
-    "ip_hash": "bitShiftRight(cityHash64(source.ip_hash, copy), 16)",
-    "article": "if(edition > 0 AND source.article != '', concat(source.article, '-', edition), "
-    "source.article)",
-    "title": "if(edition > 0 AND endsWith(source.path, '.html'), concat(source.title, edition), "
-    "source.title)",
-} | {page: f"of_edition(source.{page})" for page in ("path", "entry_page", "previous_page")}
+FILTERED = (("province",), ("device",), ("browser",), ("path",), ("source", "entry_page"))
+FAST = "&accuracy=fast"
 
 
-def measure(folder: Path, millions: Iterable[int]) -> Iterator[tuple[str, str]]:
-    with Server(folder) as server, closing(Install(server.settings)) as install:
-        began = time.perf_counter()
+def measure(folder: Path, millions: Iterable[int], baseline: str) -> Iterator[tuple[str, str]]:
+    with Server(folder) as server, closing(Install(server.settings)) as install, ExitStack() as stack:
+        began, client = time.perf_counter(), install.clickhouse
         site_id = json.loads(server.run("demo", "--hits", str(DEMO_HITS), "--json"))["id"]
         yield "footfall demo", f"{DEMO_HITS / (time.perf_counter() - began):,.0f} hits/s"
-        reader, copies = Reader(server, install, site_id), 1
+        multiply.keep_originals(client)
+        reader, had = Reader(server, install, site_id), 1
+        earlier = stack.enter_context(serving_commit(baseline, server)) if baseline else None
         for size in millions:
-            multiply(install, copies, size)
-            copies = size
             yield f"{size} million hits", ""
-            yield from _sizes(install)
-            yield from reader.measure()
-
-
-def multiply(install: Install, copies: int, wanted: int) -> None:
-    """The 30 days before get as many, in the summaries alone, since their hits would have expired."""
-    client = install.clickhouse
-    if copies == 1:
-        client.command("CREATE TABLE footfall_private.original ENGINE = Log AS FROM footfall.hits")
-    days = client.query("SELECT DISTINCT toDate(time) FROM footfall_private.original").result_rows
-    values = ", ".join(_CHANGED.get(column, f"source.{column}") for column in COLUMNS)
-    for table, days_ago, first in (("footfall.hits", 0, copies), (SUMMARY_INPUT, 30, copies * (copies > 1))):
-        sql = _COPY.format(table=table, columns=", ".join(COLUMNS), values=values)
-        for (day,) in days:
-            client.command(sql, {"day": day, "days_ago": days_ago, "first": first, "end": wanted})
-    _settle(install)
+            if had == 1 and size <= THROUGH_THE_VIEWS:
+                multiply.through_the_views(client, size)
+                yield _disk(install)
+            else:
+                multiply.directly(client, had, size)
+            had = size
+            yield from reader.measure(earlier if size <= multiply.MOST_HITS_MILLIONS else None)
 
 
 class Reader:
@@ -82,65 +54,134 @@ class Reader:
         self._server, self._install = server, install
         self._overview = _overview_requests(server, site_id)
         self._site = f"/api/v1/sites/{site_id}"
-        self._days = next(
-            found[0] for url in self._overview if (found := re.search("from=.*?&to=[^&]*", url))
-        )
+        days = next(found[0] for url in self._overview if (found := re.search("from=.*?&to=[^&]*", url)))
+        self._days, self._report = days, f"{self._site}/report?{days}"
         headers = {"authorization": f"Bearer {server.run('token', 'create').strip()}"}
         self._http = httpx.Client(base_url=server.url, headers=headers, timeout=300)
+        self._earlier: str | None = None
 
-    def measure(self) -> Iterator[tuple[str, str]]:
-        yield f"  overview ({len(self._overview)} requests)", f"{self._seconds(*self._overview):.2f} s"
-        for dimension in FILTERED:
-            rows = self._get(f"{self._site}/report?{self._days}&by={dimension}&metrics=pageviews").json()[
-                "rows"
-            ]
-            commonest = next(row[dimension] for row in rows if row[dimension])
-            narrowed = quote(f"{dimension}=={commonest}")
-            urls = [f"{url}&filter={narrowed}" if "/report?" in url else url for url in self._overview]
-            yield f"  overview, {dimension} is {commonest}", f"{self._seconds(*urls):.2f} s"
-        yield from self._others()
-
-    def _others(self) -> Iterator[tuple[str, str]]:
-        report, lists = f"{self._site}/report?{self._days}", {}
-        for dimension in self._get("/api/v1/catalog").json()["dimensions"]:
-            metrics = {"interface": "calls,p95", "goal": "conversions"}.get(dimension["name"], "visitors")
-            url = f"{report}&by={dimension['name']}&metrics={metrics}&limit=100"
-            answer = self._http.get(url)
-            if answer.status_code != 400:  # not 30 days by the minute; one that hits its time limit counts
-                lists[dimension["name"]] = answer.elapsed.total_seconds()
-        slowest = sorted(lists, key=lists.__getitem__, reverse=True)[:4]
-        yield (
-            f"  visitors by each of {len(lists)} dimensions: median",
-            f"{statistics.median(lists.values()):.2f} s",
+    def measure(self, earlier: str | None) -> Iterator[tuple[str, str]]:
+        """`earlier` is the address of another commit's server, on the same tables."""
+        self._earlier = earlier
+        yield f"  overview ({len(self._overview)} requests)", self._page([])
+        goal = self._get(self._site).json()["goals"][0]["name"]
+        for filters in (
+            *([self._commonest(each) for each in names] for names in FILTERED),
+            [f"goal=={goal}"],
+        ):
+            yield f"  overview, {' and '.join(filters)}", self._page(filters)
+        rare_page = self._get(f"{self._report}&by=path&metrics=pageviews&sort=pageviews&limit=1").json()
+        user = self._install.clickhouse.command(
+            "SELECT user_id FROM footfall.hits WHERE user_id != '' LIMIT 1"
         )
-        yield "    slowest", ", ".join(f"{name} {lists[name]:.1f} s" for name in slowest)
+        for name, filter in (("page", f"path=={rare_page['rows'][0]['path']}"), ("user", f"user_id=={user}")):
+            yield f"  totals of one rare {name}", self._one(f"{self._report}&filter={quote(filter)}")
+            yield f"  overview, one rare {name}", self._page([filter])
+        yield from self._dimensions()
         funnel = quote(self._get(self._site).json()["funnels"][0]["name"])
         for name, url in {
             "realtime": f"{self._site}/realtime",
             "visit log": f"{self._site}/visits?{self._days}",
             "funnel": f"{self._site}/funnel?{self._days}&name={funnel}",
-            "CSV of every page": f"{report}&by=path&metrics=pageviews,visitors&limit=100000&format=csv",
+            "CSV of every page": f"{self._report}&by=path&metrics=pageviews,visitors&format=csv",
         }.items():
-            yield f"  {name}", f"{self._seconds(url, runs=1):.2f} s"
+            yield f"  {name}", self._one(url)
         began = time.perf_counter()
         self._server.run("sql", "SELECT province, count(), uniq(visitor) FROM hits GROUP BY province")
         yield "  footfall sql, visitors by province", f"{time.perf_counter() - began:.2f} s"
 
-    def _seconds(self, *urls: str, runs: int = 3) -> float:
+    def _dimensions(self) -> Iterator[tuple[str, str]]:
+        urls, times = {}, {}
+        for name in (each["name"] for each in self._get("/api/v1/catalog").json()["dimensions"]):
+            metrics = {"interface": "calls,p95", "goal": "conversions"}.get(name, "visitors")
+            urls[name] = f"{self._report}&by={name}&metrics={metrics}&limit=100&totals=0"
+            times[name] = self._http.get(urls[name]).elapsed.total_seconds()  # one that is stopped counts too
+        slowest = sorted(times, key=times.__getitem__, reverse=True)[:6]
+        yield (
+            f"  visitors by each of {len(times)} dimensions: median",
+            f"{statistics.median(times.values()):.2f} s",
+        )
+        yield "    slowest", ", ".join(f"{name} {times[name]:.1f} s" for name in slowest)
+        for name in ("duration", "exit_page", "next_page"):
+            yield f"    by {name}", self._one(urls[name])
+
+    def _commonest(self, dimension: str) -> str:
+        rows = self._get(f"{self._report}&by={dimension}&metrics=pageviews&limit=2&totals=0").json()["rows"]
+        return f"{dimension}=={next(row[dimension] for row in rows if row[dimension])}"
+
+    def _page(self, filters: Sequence[str]) -> str:
+        """Until each panel has a first answer, and until each estimate among those has been replaced."""
+        narrowed = "".join(f"&filter={quote(each)}" for each in filters)
+        urls = [url + narrowed if "/report?" in url else url for url in self._overview]
+        first, answers = self._load(urls, runs=3)
+        estimates = {each: url for each, url in zip(answers, urls, strict=True) if '"sampled"' in each.text}
+        if not estimates:
+            return self._spelled(first, answers, urls)
+        rest, exact = self._load([url.replace(FAST, "") for url in estimates.values()])
+        error = _worst_error(dict(zip(estimates, exact, strict=True)))
+        return f"first {first:.2f} s (off by {error:.1%}), exact {self._spelled(first + rest, exact, urls)}"
+
+    def _one(self, url: str) -> str:
+        return self._spelled(*self._load([url]), [url])
+
+    def _spelled(self, seconds: float, answers: Sequence[httpx.Response], urls: Sequence[str]) -> str:
+        said = f"{seconds:.2f} s{_failures(answers)}"
+        if self._earlier:
+            before, answers = self._load([self._earlier + url for url in urls])
+            said += f"; baseline {before:.2f} s{_failures(answers)}, {before / seconds:.1f} times as long"
+        return said
+
+    def _load(self, urls: Sequence[str], runs: int = 1) -> tuple[float, list[httpx.Response]]:
         """The median of the runs. Footfall caches no result, and ClickHouse forgets which rows matched."""
         times = []
         with ThreadPoolExecutor(BROWSER_CONNECTIONS) as connections:
             for _ in range(runs):
                 self._install.clickhouse.command("SYSTEM DROP QUERY CONDITION CACHE")
                 began = time.perf_counter()
-                list(connections.map(self._get, urls))
+                answers = list(connections.map(self._http.get, urls))
                 times.append(time.perf_counter() - began)
-        return statistics.median(times)
+        return statistics.median(times), answers
 
     def _get(self, url: str) -> httpx.Response:
-        answer = self._http.get(url)
-        assert answer.is_success, (url, answer.text)
-        return answer
+        return self._http.get(url).raise_for_status()
+
+
+def _failures(answers: Sequence[httpx.Response]) -> str:
+    failed = [answer.status_code for answer in answers if not answer.is_success]
+    return f" ({len(failed)} failed: {sorted(set(failed))})" if failed else ""
+
+
+def _worst_error(exact_answers: dict[httpx.Response, httpx.Response]) -> float:
+    """Of the estimates' totals."""
+    return max(
+        (
+            abs(value / exact.json()["totals"][name] - 1)
+            for estimate, exact in exact_answers.items()
+            for name, value in estimate.json()["totals"].items()
+            if value and exact.is_success
+        ),
+        default=float("nan"),
+    )
+
+
+@contextmanager
+def serving_commit(commit: str, server: Server) -> Iterator[str]:
+    """That commit's API, on this server's tables. A worker does not look at the schema's version."""
+    folder = server.folder / commit
+    for source, package in (("server", "footfall"), ("static", "footfall/static")):
+        (folder / package).mkdir(parents=True)
+        tar = subprocess.run(["git", "archive", f"{commit}:{source}"], capture_output=True, check=True).stdout
+        subprocess.run(["tar", "-x"], input=tar, cwd=folder / package, check=True)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        command = [sys.executable, "-m", "footfall.roles.worker", str(fd := listener.fileno()), "web"]
+        env = os.environ | server.settings.environment()
+        with subprocess.Popen(command, cwd=folder, env=env, pass_fds=[fd]) as worker:
+            try:
+                url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+                httpx.get(f"{url}/healthz", timeout=60)
+                yield url
+            finally:
+                worker.terminate()
 
 
 @contextmanager
@@ -164,24 +205,18 @@ def _overview_requests(server: Server, site_id: str) -> list[str]:
     with signed_in(server) as page:
         page.on("request", lambda request: urls.append(request.url))
         page.goto(f"/sites/{site_id}?period=30d", wait_until="networkidle")
-    return [url for url in dict.fromkeys(urls) if f"/api/v1/sites/{site_id}" in url]
+    return [url.removeprefix(server.url) for url in dict.fromkeys(urls) if f"/api/v1/sites/{site_id}" in url]
 
 
-def _settle(install: Install) -> None:
-    """Wait for the merges that ClickHouse starts by itself; none is forced."""
-
-    def merging() -> int:
-        time.sleep(1)
-        return int(install.clickhouse.command("SELECT count() FROM system.merges"))
-
-    eventually(lambda: not any(merging() for _ in range(5)), 1800)
-
-
-def _sizes(install: Install) -> Iterator[tuple[str, str]]:
+def _disk(install: Install) -> tuple[str, str]:
+    """For the 30 days that have hits. Visits and summaries are as many again in the 30 days before."""
     sql = "SELECT table, sum(bytes_on_disk) FROM system.parts WHERE active GROUP BY table"
     sizes = dict(install.clickhouse.query(sql).result_rows)
     hits = int(install.clickhouse.command("SELECT count() FROM footfall.hits"))
-    yield (
-        "  bytes a hit, of which summaries",
-        f"{sum(sizes.values()) / hits:.1f}, {sizes['summaries'] / hits:.1f}",
-    )
+    parts = {
+        "hits": sizes.pop("hits"),
+        **{name: sizes.pop(name) / 2 for name in ("visit_history", "summaries")},
+    }
+    parts["the rest"] = sum(sizes.values())
+    spelled = ", ".join(f"{name} {size / hits:.1f}" for name, size in parts.items())
+    return "  bytes a hit", f"{sum(parts.values()) / hits:.1f} ({spelled})"

@@ -15,7 +15,7 @@ from footfall.counters.publisher import Publisher
 from footfall.load.loader import Loader
 from footfall.operate import aside
 from footfall.operate.backup import restore
-from footfall.reports import report
+from footfall.reports import BadQuestion, report
 from footfall.settings import Settings
 from tests.format.make import FOLDER, NOON, PASSWORD, SHARE_KEY, SITE, TOKEN, hits
 
@@ -100,6 +100,16 @@ def test_its_summaries_also_of_a_day_whose_hits_are_gone(stored):
         "errors": 1,
         "p50": 64,
     }
+
+
+def test_its_hits_have_become_visits_and_older_days_do_not_pass_for_empty(stored):
+    trails = "SELECT arraySort((path, action) -> action, paths, actions) FROM footfall.visit_history FINAL"
+    assert select(stored, f"{trails} WHERE visitor != 0 ORDER BY length(paths)") == [
+        (["/"],),
+        (["/", "/文章", "/", "/sealed", "/waiting", "/later"],),
+    ]
+    with pytest.raises(BadQuestion, match="needs single visits"):
+        ask(stored, "2020-01-01", by="path,os")
 
 
 def test_its_counters(stored):

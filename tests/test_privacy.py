@@ -180,6 +180,25 @@ def test_user_agents_are_in_no_table_and_user_ids_only_among_the_hits(running, s
     assert [table for table, rows in stored.items() if b"user-of-note" in rows] == ["footfall.hits"]
 
 
+def test_a_visit_holds_no_address_user_label_property_or_second(running, site, send):
+    said = {
+        "type": "event",
+        "name": "noted",
+        "label": "a-label",
+        "user": "a-user",
+        "props": {"a-key": "a-value"},
+    }
+    hit = send(site, **said)
+    sql = "SELECT * FROM footfall.visit_history WHERE site = %s FORMAT TSV"
+    visit = eventually(lambda: running.clickhouse.raw_query(sql, [site.id]).decode())
+    second = hit["visit"] >> 32
+    secrets = ("a-label", "a-user", "a-key", "a-value", hit["ip"], hit["ip_hash"], hit["visit"], second)
+    assert ("noted" in visit, [each for each in secrets if str(each) in visit]) == (True, [])
+    assert hit["visit"] % 2**32 != hit["visitor"] % 2**32  # or 3,600 guesses at the id would find the second
+    types = {type for _, type, *_ in running.clickhouse.query("DESCRIBE footfall.visit_history").result_rows}
+    assert not [type for type in types if "DateTime" in type]
+
+
 def test_analysts_cannot_read_a_sites_key(server, site):
     command = [*server.program, "sql", "SELECT body FROM footfall_private.records"]
     done = subprocess.run(command, env=server.env, capture_output=True, text=True)
@@ -191,6 +210,7 @@ def test_data_is_kept_for_as_long_as_the_page_says(running, site, send):
     send(site, id="x")
     page = (Path(__file__).parents[1] / "docs/privacy.md").read_text("utf-8")
     assert f"| Hits | {running.retention_days} days" in page
+    assert f"| Visits | {running.visit_retention_days} days" in page
     assert f"Up to {LIVE_DAYS} days; an import's up to {IMPORT_DAYS}" in page
     for table in ("open_visits", "receipts"):
         sql = f"SELECT max(expires - toDate(now('UTC'))) FROM footfall_private.{table} WHERE site = %s"

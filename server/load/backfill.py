@@ -9,7 +9,7 @@ from clickhouse_connect.driver import Client
 from ..buffer.lane import LIVE
 from ..buffer.leases import Leases
 from ..install import Install
-from ..store.client import INSERT_SETTINGS, select, spilling
+from ..store.client import INSERT_SETTINGS, kill_marked, select, spilling
 from ..store.history import GAPS, HISTORY, visits_of
 from ..store.retention import VISITS, kept_days
 
@@ -64,7 +64,7 @@ def _announce(client: Client) -> None:
 
 def _fill(client: Client, day: date, memory: int) -> None:
     """What an interrupted attempt has left goes first. The server may still be running it."""
-    client.command(f"KILL QUERY WHERE Settings['log_comment'] = '{_MARK}' SYNC")
+    kill_marked(client, _MARK, wait=True)
     client.command(
         f"ALTER TABLE {HISTORY} DROP PARTITION '{day}'", settings={"max_partition_size_to_drop": 0}
     )

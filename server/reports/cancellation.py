@@ -9,9 +9,8 @@ from contextvars import ContextVar
 from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import DatabaseError
 
+from ..store.client import kill_marked
 from .errors import Cancelled
-
-_KILL = "KILL QUERY WHERE Settings['log_comment'] = {mark:String} ASYNC"
 
 
 class Cancellation:
@@ -25,7 +24,7 @@ class Cancellation:
     def cancel(self, client: Client) -> None:
         self.is_cancelled = True
         while self.is_querying:  # a query may not have reached ClickHouse yet
-            client.command(_KILL, {"mark": self.mark})
+            kill_marked(client, self.mark, wait=False)
             time.sleep(0.1)
 
 

@@ -25,6 +25,7 @@ _TICK = clock_fields("tick", "toDate(tick)")
 class Query(Struct, frozen=True):
     sql: str
     bind: Bindings
+    is_long: bool = False  # it reads single visits or hits, and not just a sample
     tables: frozenset[Table] = frozenset()
 
 
@@ -60,7 +61,8 @@ def build(question: Question, *, summaries: bool = True) -> Query:
             WHERE {every([listed, _found(question, texts, bind)])}
             ORDER BY {first} {"DESC" if question.descending else "ASC"}, {", ".join(ranks.values())}
             LIMIT {question.limit + 1} OFFSET {question.offset}"""
-    return Query(sql, bind, frozenset(table for scan in scans for table in scan.tables))
+    tables = frozenset(table for scan in scans for table in scan.tables)
+    return Query(sql, bind, tables != {"summaries"} and question.sample == 1, tables)
 
 
 def tables_of(question: Question, metric: Metric) -> frozenset[Table]:

@@ -37,7 +37,7 @@ _LIMITS = {
 
 def fetch(install: Install, query: Query) -> Sequence[Row]:
     settings, memory = install.settings, install.budget.query
-    turn = _turns(bool(query.tables - {"summaries"}), memory >= ROOMY_BYTES)
+    turn = _turns(query.is_long, memory >= ROOMY_BYTES)
     if not turn.acquire(timeout=settings.query_seconds):
         raise TooCostly("Too many reports are running. Try again in a moment.")
     try:
@@ -82,6 +82,6 @@ def _within(memory: int) -> dict[str, int]:
 
 
 @cache
-def _turns(is_scan: bool, roomy: bool) -> BoundedSemaphore:
-    """Quick looks at the summaries have turns of their own, so they never wait behind a long scan."""
-    return BoundedSemaphore((1 if is_scan else 2) * (2 if roomy else 1))
+def _turns(is_long: bool, roomy: bool) -> BoundedSemaphore:
+    """Summaries and samples have turns of their own, so they never wait behind a long scan."""
+    return BoundedSemaphore((1 if is_long else 2) * (2 if roomy else 1))

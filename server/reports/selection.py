@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..store.history import HISTORY, VISIT_ID
-from .dimensions import DIMENSIONS, OF_VISITS, Dimension
+from .dimensions import OF_VISITS, Dimension
 from .fields import HIT_FIELDS, HIT_VISIT_TIME, OUTCOMES, Fields, fields_in, fill
 from .goals import goals_reached, reaches
 from .measures import Measure
@@ -127,8 +127,10 @@ class Selection:
     def _page_hints(self) -> Iterator[str]:
         """They let the index of pages skip most visits."""
         for each in self._filters:
-            if each.dimension in (DIMENSIONS["path"], DIMENSIONS["exit_page"]) and each.operator == "==":
-                yield f"indexHint(has(paths, {self._bind(each.text)}))"
+            name, page = each.dimension.name, str(each.text)
+            if name in ("path", "url", "exit_page") and each.operator == "==":
+                path = f"/{page.partition('/')[2]}" if name == "url" else page
+                yield f"indexHint(has(paths, {self._bind(path)}))"
 
     def _other_hits(
         self, measure: Measure, own: Sequence[Dimension]

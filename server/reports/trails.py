@@ -55,7 +55,7 @@ def visit_log(install: Install, site: Site, params: Params) -> dict[str, Any]:
     newest = f"""
         SELECT visit FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
         ORDER BY visit DESC LIMIT {limit + 1} OFFSET {offset}"""
-    ids = [int(id) for (id,) in fetch(install, Query(newest, bind, count.scan.tables))]
+    ids = [int(id) for (id,) in fetch(install, Query(newest, bind, is_long=True))]
     visits = _visits(install, site, ids[:limit]) if ids else []
     answer = {"visits": visits, "more": len(ids) > limit}
     return answer | {"labels": labels(_LABELLED, visits, language)} if language else answer
@@ -83,7 +83,7 @@ def funnel(install: Install, site: Site, params: Params) -> dict[str, Any]:
             ) AS reached
             FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
         )"""
-    (counts,) = fetch(install, Query(sql, bind, count.scan.tables))
+    (counts,) = fetch(install, Query(sql, bind, is_long=True))
     return {
         "steps": [
             {
@@ -119,5 +119,5 @@ def _visits(install: Install, site: Site, ids: list[int]) -> list[dict[str, Any]
     return [
         dict(zip(_VISIT, visit, strict=True))
         | {"trail": [dict(zip(_HIT, hit[1:], strict=True)) for hit in trail]}
-        for *visit, trail in fetch(install, Query(sql, bind, frozenset(["hits"])))
+        for *visit, trail in fetch(install, Query(sql, bind, is_long=True))
     ]

@@ -10,8 +10,10 @@ import clickhouse_connect
 from clickhouse_connect.datatypes.base import ClickHouseType
 from clickhouse_connect.datatypes.registry import get_from_name
 from clickhouse_connect.driver import Client
+from clickhouse_connect.driver.exceptions import DatabaseError
 
 OUT_OF_MEMORY = 241
+_NOTHING_TO_KILL = 785
 
 # Defaults move between versions, so what exactly-once loading relies on is spelled out.
 INSERT_SETTINGS = {
@@ -89,6 +91,16 @@ def integers(values: Collection[int]) -> str:
     """A set for IN. A server limits a bound parameter to 128 KB, and reads a string faster than a list."""
     packed = struct.pack(f"<{len(values)}Q", *values).hex()
     return f"(SELECT arrayJoin(reinterpret(unhex('{packed}'), 'Array(UInt64)')))"
+
+
+def kill_marked(client: Client, mark: str, *, wait: bool) -> None:
+    """Stop the queries, if any, whose setting `log_comment` is the mark."""
+    sql = f"KILL QUERY WHERE Settings['log_comment'] = {{mark:String}} {'SYNC' if wait else 'ASYNC'}"
+    try:
+        client.command(sql, {"mark": mark})
+    except DatabaseError as error:
+        if error.code != _NOTHING_TO_KILL:
+            raise
 
 
 def catch_up(client: Client, tables: Iterable[str]) -> None:

@@ -27,6 +27,7 @@ class SharedSite(Struct):
     timezone: str
     demo: bool
     today: date
+    several_hosts: bool  # beside a host's `www.` twin
     page_groups: tuple[PageGroup, ...]
 
 
@@ -136,7 +137,9 @@ def _saved(call: Call, site: Site) -> SiteDetails:
 
 def _shared(site: Site) -> SharedSite:
     today = datetime.now(ZoneInfo(site.timezone)).date()
-    return SharedSite(site.id, site.name, site.timezone, site.demo, today, site.page_groups)
+    hosts = {host.removeprefix("www.") for host in site.hosts}
+    several_hosts = len(hosts) > 1 or site.hosts[0].startswith("*.")
+    return SharedSite(site.id, site.name, site.timezone, site.demo, today, several_hosts, site.page_groups)
 
 
 def _details(call: Call, site: Site) -> SiteDetails:

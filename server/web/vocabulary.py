@@ -64,6 +64,7 @@ REPORT = {
     "search": _parameter("Keeps the rows whose value or label holds this text."),
     "compare": _parameter("`previous`, or two dates such as `2027-01-01..2027-01-31`."),
     "totals": _parameter("0 leaves the totals out, which is quicker.", enum=["0", "1"]),
+    "accuracy": _parameter("`fast` may answer from a sample of visitors.", enum=["exact", "fast"]),
     "format": _parameter("`csv` gives a file for spreadsheets.", enum=["json", "csv"]),
     **_paging(MAX_ROWS),
     **LANGUAGE,
@@ -81,7 +82,7 @@ COUNTS = {
 
 class Error(Struct):
     error: Annotated[str, Meta(description="What went wrong.")]
-    earliest: Annotated[date | None, Meta(description="The first day whose hits are kept.")] = None
+    earliest: Annotated[date | None, Meta(description="The first day that can be asked about.")] = None
 
 
 class Report(Struct, rename={"first": "from", "last": "to"}):
@@ -97,6 +98,13 @@ class Report(Struct, rename={"first": "from", "last": "to"}):
         | UnsetType
     ) = UNSET
     labels: Labels | UnsetType = UNSET
+    sampled: Annotated[int, Meta(description="It is estimated from one visitor in so many.")] | UnsetType = (
+        UNSET
+    )
+    missing: (
+        Annotated[dict[str, date], Meta(description="The metrics that are null, each with its first day.")]
+        | UnsetType
+    ) = UNSET
 
 
 class Realtime(Struct):

@@ -66,6 +66,7 @@ export async function download(path, name) {
  * @property {string} [path] the question that `data` answers
  * @property {ApiError} [error]
  * @property {boolean} loading
+ * @property {boolean} [estimated] the exact answer is on its way, or has failed with `error`
  * @property {() => void} reload
  */
 

@@ -10,7 +10,13 @@ export type PageGroup = { name: string; pattern: string };
 
 type Named = { id: string; name: string; timezone: string; demo: boolean; role?: "owner" | "viewer" };
 export type ListedSite = Named & { hosts: string[]; sparkline: number[] };
-export type Site = Named & { today: string; goals: Goal[]; funnels: Funnel[]; page_groups: PageGroup[] };
+export type Site = Named & {
+  today: string;
+  several_hosts: boolean;
+  goals: Goal[];
+  funnels: Funnel[];
+  page_groups: PageGroup[];
+};
 export type OwnedSite = Site & {
   hosts: string[];
   snippet: string;
@@ -43,12 +49,14 @@ export type Catalog = { dimensions: Dimension[]; metrics: Metric[] };
 /** Dimensions' values and metrics' figures, by name. */
 export type Row = Record<string, any>;
 export type Labels = Record<string, Record<string, string>>;
-export type Report = {
+/** An estimate's sample, and the first day of each metric that does not reach back far enough. */
+export type Notes = { sampled?: number; missing?: Record<string, string> };
+export type Report = Notes & {
   totals: Row;
   rows: Row[];
   more: boolean;
   labels?: Labels;
-  previous?: { from: string; to: string; totals?: Row; rows?: Row[]; error?: string };
+  previous?: Notes & { from: string; to: string; totals?: Row; rows?: Row[]; error?: string };
 };
 
 export type Visit = Row & { trail: Row[] };

@@ -35,7 +35,7 @@ def test_a_title_cut_in_mid_emoji_is_mended(title, read):
         (json.dumps(HIT | {"type": "nonsense"}).encode(), "malformed"),
         (json.dumps(HIT | {"props": {"a": {"b": 1}}}).encode(), "malformed"),
         (b"[" * 100_000, "malformed"),
-        (b'{"site": "s", "url": "u", "extra": %b}' % (b"[" * 50_000 + b"]" * 50_000), "malformed"),
+        (b'{"site": "s", "url": "u", "extra": %b}' % (b"[" * 10**6 + b"]" * 10**6), "malformed"),
         (json.dumps([HIT] * (MAX_HITS + 1)).encode(), "too_large"),
     ],
     ids=range(8),

@@ -26,7 +26,7 @@ class Owner(httpx.Client):
 
     def new_site(self, hits=(), **settings):
         """A site for example.com, once its hits are stored. A hit's `at` is (days ago, hour)."""
-        site = self.ask("POST", "sites", hosts=["example.com"], timezone=ZONE.key, **settings)
+        site = self.ask("POST", "sites", **{"hosts": ["example.com"], "timezone": ZONE.key} | settings)
         site["url"] = f"{self.url}/sites/{site['id']}"
         if hits:
             self._store(site, [_timed(hit, place) for place, hit in enumerate(hits)])

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from footfall.geo.china import DIVISIONS
 from tests.dashboard.browsing import expect_rows, figure, follow, panel, press, settled
 from tests.dashboard.owner import GUANGDONG, days_ago
+from tests.serving import eventually
 
 
 def test_a_row_filters_the_whole_page_and_back_undoes_it(shop, signed_in):
@@ -136,14 +137,55 @@ def test_a_failing_panel_leaves_the_others_and_can_try_again(shop, signed_in):
     expect_rows(panel(page, "Sources"), "Baidu 2 2", "Direct 1 1")
 
 
-def test_past_retention_the_overview_still_answers_and_a_filter_says_from_when_it_can(owner, signed_in):
-    page = signed_in(owner.new_site([{"at": (60, 9)}, {}])["url"] + "?period=90d")
+def test_past_the_hits_a_filter_answers_and_says_which_figure_it_lacks(owner, signed_in):
+    page = signed_in(owner.new_site([{"at": (60, 9)}, {}])["url"] + "?period=90d&filter=path==/")
     expect(figure(page, "Page views")).to_have_text("2")
-    expect(settled(page).get_by_text("This needs single hits")).to_have_count(0)
-    page.expected.append(400)
-    follow(page, "Chrome")
+    expect(figure(page, "Addresses")).to_have_text("–")
+    expect_rows(panel(page, "Systems"), "Chrome 2 2")
     day = days_ago(29)
-    expect(panel(page, "Pages")).to_contain_text(f"which are kept from {day:%b} {day.day}, {day.year}")
+    since = f"from {day:%b} {day.day}, {day.year}"
+    expect(panel(page, "Trend")).to_contain_text(f"Addresses: counted this way only {since}")
+    page.expected.append(400)
+    follow(page, "Labels")
+    expect(panel(page, "Events")).to_contain_text(f"details that are kept {since}")
+
+
+def test_an_estimate_is_marked_until_the_exact_answer_replaces_it(shop, signed_in):
+    def estimate(route):
+        answer = route.fetch().json()
+        route.fulfill(
+            json=answer | {"sampled": 16, "rows": [{"source": "Baidu", "visits": 32, "visitors": 16}]}
+        )
+
+    page, exact = signed_in("about:blank"), []
+    page.expected.append(422)
+    page.route("**/report?*by=source*", lambda route: exact.append(route))
+    page.route("**/report?*by=source*accuracy=fast*", estimate)
+    page.goto(shop["url"])
+    sources = panel(page, "Sources")
+    expect_rows(sources, "Baidu 32 16")
+    expect(page.get_by_text("Estimate. Counting exactly")).to_have_count(1)
+    eventually(lambda: page.title() and exact).pop().fulfill(status=422, json={"error": "Too slow"})
+    expect(sources).to_contain_text("Estimate. The exact count failed.")
+    expect_rows(sources, "Baidu 32 16")
+    press(sources, "Try again")
+    eventually(lambda: page.title() and exact).pop().continue_()
+    expect_rows(sources, "Baidu 2 2", "Direct 1 1")
+    expect(page.get_by_text("Estimate.")).to_have_count(0)
+
+
+def test_a_site_with_several_hosts_tells_their_pages_apart_as_far_back_as_it_can(owner, signed_in):
+    hits = [{"url": f"https://{host}example.com/"} for host in ("", "", "blog.")]
+    site = owner.new_site(hits, hosts=["*.example.com"])
+    page = signed_in(site["url"])
+    expect_rows(panel(page, "Pages"), "example.com/ 2 1", "blog.example.com/ 1 1")
+    follow(page, "blog.example.com/")
+    expect(figure(page, "Page views")).to_have_text("1")
+
+    page.expected.append(400)
+    page.route("**/report?*by=url*", lambda route: route.fulfill(status=400, json={"earliest": "2027-01-01"}))
+    page.goto(site["url"])
+    expect_rows(panel(page, "Pages"), "/ 3 1")
 
 
 def test_the_visit_log_shows_each_visits_trail(shop, signed_in):

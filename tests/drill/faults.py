@@ -22,6 +22,7 @@ from tests.memory import novel_requests
 from tests.serving import eventually
 
 PROCESSES = ("worker", "loader", "redis", "clickhouse")
+STAMPED = ("hits", "summaries", "visit_history")
 
 
 class Faults:
@@ -30,7 +31,7 @@ class Faults:
         self._stage, self._random, self._own_disk = stage, random, own_disk
         flooded = stage.install.save_site(Site(name="Flooded", hosts=("example.com",)))
         self._flood = novel_requests(flooded.id)
-        sql = "SELECT name, data_paths[1] FROM system.tables WHERE name IN ('hits', 'summaries')"
+        sql = f"SELECT name, data_paths[1] FROM system.tables WHERE name IN {STAMPED}"
         found = stage.install.clickhouse.query(sql).result_rows
         self._folders = {name: stage.tables.joinpath(*Path(path).parts[-2:]) for name, path in found}
 
@@ -83,7 +84,7 @@ class Faults:
 
     def lose_part(self):
         self._catch_up()  # or the held insert could be a repair, of the hits alone
-        tables = self._random.choice([["hits"], ["summaries"], ["hits", "summaries"]])
+        tables = self._random.sample(STAMPED, self._random.randint(1, len(STAMPED)))
         with self._frozen(self._process("loader")), self._stage.relay.holding("answer"):
             self._stage.kill_everything()
         for table in tables:

@@ -81,9 +81,10 @@ def _audit(install, site, server, senders, emptied):
 
     by_page = Counter(f"/{number % PAGES}" for number in stored)
     yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))
-    summarized = report(install, site, [("from", yesterday), ("by", "path"), ("metrics", "pageviews")])
-    found = {row["path"]: row["pageviews"] for row in summarized["rows"]}
-    assert found == by_page, f"the summaries have {sum(found.values())} of {len(stored)} hits"
+    asked = [("from", yesterday), ("by", "path"), ("metrics", "pageviews")]
+    for table, filters in (("summaries", []), ("visits", [("filter", "title!=")])):
+        found = {row["path"]: row["pageviews"] for row in report(install, site, asked + filters)["rows"]}
+        assert found == by_page, f"the {table} have {sum(found.values())} of {len(stored)} hits"
 
     def counters():
         return httpx.get(f"{server.url}/counts", params={"site": site.id, "page": list(by_page)}).json()

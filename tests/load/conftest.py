@@ -51,6 +51,12 @@ def summarized(select):
 
 
 @pytest.fixture
+def trails(select):
+    """Each visit's paths, with as many copies as are stored."""
+    return lambda: [paths for (paths,) in select("arraySort(paths)", "visit_history FINAL")]
+
+
+@pytest.fixture
 def table(install, site):
     def table(metrics, by="", filter=None):
         params = [("from", str(clock(site).date() - timedelta(20))), ("metrics", metrics), ("by", by)]

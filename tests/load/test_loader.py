@@ -37,7 +37,7 @@ class Stopped(Exception):
 @pytest.mark.parametrize("when", ["before", "after"])
 @pytest.mark.parametrize("number", range(1, 8))
 def test_a_loader_stopped_around_any_insert_leaves_each_hit_once(
-    install, lane, append, select, summarized, monkeypatch, number, when
+    install, lane, append, select, summarized, trails, monkeypatch, number, when
 ):
     append("/old", time=NOW - 3 * DAY)
     append("/1", "/2")
@@ -59,6 +59,7 @@ def test_a_loader_stopped_around_any_insert_leaves_each_hit_once(
     assert select("path, step") == [("/1", 1), ("/2", 2), ("/3", 3), ("/old", 1)]
     assert select("reason, sum(hits)", "refusals", "GROUP BY reason") == [("malformed", 3)]
     assert summarized() == (4, 2)
+    assert trails() == [["/1", "/2", "/3"], ["/old"]]
     assert not Batches(install.redis, lane).has_entries()
 
 
@@ -67,14 +68,17 @@ def test_a_loader_stopped_around_any_insert_leaves_each_hit_once(
     [
         ["hits"],
         ["summaries"],
+        ["visit_history"],
         ["hits", "summaries"],
+        ["hits", "visit_history"],
+        ["hits", "summaries", "visit_history"],
         ["hits WHERE path = '/before'"],
         ["summaries WHERE toDayOfMonth(day) = 1"],
         ["hits WHERE path = '/after'", "summaries WHERE toDayOfMonth(day) > 1"],
     ],
 )
 def test_whichever_parts_a_killed_server_lost_are_stored_again_and_no_others(
-    install, site, lane, admit, select, monkeypatch, lost
+    install, site, lane, admit, select, trails, monkeypatch, lost
 ):
     """The server keeps the tokens of the lost parts. The visit spans two days and two months."""
     midnight = (datetime.now(UTC) + timedelta(32)).replace(day=1, hour=0, minute=0, second=0).timestamp()
@@ -94,10 +98,12 @@ def test_whichever_parts_a_killed_server_lost_are_stored_again_and_no_others(
 
     stream = f"{doomed.batches.state().epoch}:0"
     for table, _, condition in (each.partition(" WHERE ") for each in lost):
-        ours = f"(site = '{site.id}' OR {'value' if table == 'summaries' else 'stream'} = '{stream}')"
+        stamped = {"hits": "stream", "summaries": "value", "visit_history": "source"}[table]
+        ours = f"(site = '{site.id}' OR {stamped} = '{stream}')"
         install.clickhouse.command(f"DELETE FROM footfall.{table} WHERE {ours} AND {condition or 1}")
     Loader(install, lane).drain()
     assert (select("path, step"), select(figures, "summaries", "GROUP BY ALL ORDER BY ALL")) == whole
+    assert trails() == [["/after", "/before"]]
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -124,24 +130,26 @@ def test_an_insert_that_fails_for_its_size_is_split_and_stored_once(install, adm
         """SELECT count(), uniqExact(visit, step), (
             SELECT (sum(pageviews), sum(entries)) FROM footfall.summaries
             WHERE site = %(id)s AND dimension = ''
-        ) FROM footfall.hits WHERE site = %(id)s""",
+        ), (SELECT (sum(length(paths)), count()) FROM footfall.visit_history FINAL WHERE site = %(id)s)
+        FROM footfall.hits WHERE site = %(id)s""",
         {"id": site.id},
     )
-    assert found.first_row == (200, 200, (300, 3))
+    assert found.first_row == (200, 200, (300, 3), (300, 3))
 
 
-def test_the_largest_insert_makes_one_part_of_summaries(install, site, lane, admit):
+@pytest.mark.parametrize(("table", "least"), [("summaries", 70_000), ("visit_history", 15_000)])
+def test_the_largest_insert_makes_one_part_through_each_view(install, site, lane, admit, table, least):
     names = [f"{number:0100}" for number in range(inserts.MOST_SLICE_HITS)]
     fields = [{"url": f"https://example.com/{n}/?hmsr={n}&hmkw={n}", "title": n, "visitor": n} for n in names]
-    install.clickhouse.command("SYSTEM STOP MERGES footfall.summaries")
+    install.clickhouse.command(f"SYSTEM STOP MERGES footfall.{table}")
     try:
         Batches(install.redis, lane).append(admit(site, *fields), {}, 0, ROOM)
         Loader(install, lane).drain()
-        sql = "SELECT uniqExact(_part), count() FROM footfall.summaries WHERE site = %s"
+        sql = f"SELECT uniqExact(_part), count() FROM footfall.{table} WHERE site = %s"
         parts, rows = install.clickhouse.query(sql, [site.id]).first_row
     finally:
-        install.clickhouse.command("SYSTEM START MERGES footfall.summaries")
-    assert (parts, rows > 70_000) == (1, True)
+        install.clickhouse.command(f"SYSTEM START MERGES footfall.{table}")
+    assert (parts, rows > least) == (1, True)
 
 
 @pytest.mark.parametrize("step", ["add_hits", "add_refusals"])
@@ -277,7 +285,9 @@ def test_a_deleted_sites_hits_are_gone_and_stay_gone(install, site, lane, append
     append("/2")
     install.delete_site(site.id)
     Loader(install, lane).drain()
-    assert [select("count()", table) for table in ("hits", "summaries", "refusals")] == [[(0,)]] * 3
+    assert [select("count()", table) for table in ("hits", "visit_history", "summaries", "refusals")] == [
+        [(0,)]
+    ] * 4
 
 
 def test_a_hit_of_31_days_ago_goes_and_one_of_29_stays(site, feed, select):

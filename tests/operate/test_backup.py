@@ -34,6 +34,7 @@ from tests.serving import CHROME, FOOTFALL, Server, eventually
 
 DAY = 86400
 HITS = "SELECT *, opens FROM footfall.hits ORDER BY site, time, path, visitor"
+VISITS = "SELECT * FROM footfall.visits ORDER BY site, start, visitor"
 SUMMARIES = """
     SELECT site, dimension, value, day, sum(pageviews), sum(entries), uniqCombined64Merge(visitors)
     FROM footfall.summaries GROUP BY ALL ORDER BY ALL"""
@@ -90,6 +91,7 @@ def test_everything_moves_to_other_servers_that_are_already_serving(server, sour
         assert "Sites: 1" in footfall(new.wanted, "restore", "-", stdin=file.read_bytes())
         for sql in (
             HITS,
+            VISITS,
             SUMMARIES,
             f"SELECT * FROM {tables.RECORDS} FINAL ORDER BY kind, id",
             "SELECT * FROM footfall_private.receipts",
@@ -168,6 +170,7 @@ def test_a_site_that_was_deleted_comes_back(saved, shop, empty):
         (partial(with_manifest, format=archive.FORMAT + 1, tables="reshaped"), "newer Footfall"),
         (partial(with_manifest, migrations=["9999_later.sql"]), r"newer Footfall \(9999"),
         (partial(with_manifest, retention_days=365), "FOOTFALL_RETENTION_DAYS=365"),
+        (partial(with_manifest, visit_retention_days=999), "FOOTFALL_VISIT_RETENTION_DAYS=999"),
         (partial(with_manifest, tables={"footfall.mine": []}), "created first: footfall.mine"),
         (lambda content: content[: len(content) // 2], "not a whole Footfall backup"),
         (lambda content: b"", "not a whole Footfall backup"),
@@ -300,5 +303,5 @@ def test_a_partition_that_runs_out_of_memory_is_restored_once_in_smaller_blocks(
     monkeypatch.setattr(empty.clickhouse, "raw_insert", short_of_memory)
     restore_bytes(empty, file.getvalue())
     assert any(again == first // 2 for first, again in zip(sizes[::2], sizes[1::2], strict=True))
-    for sql in (HITS, SUMMARIES):
+    for sql in (HITS, VISITS, SUMMARIES):
         assert rows(empty, sql) == rows(source, sql) != []

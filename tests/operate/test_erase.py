@@ -18,7 +18,7 @@ from tests.operate.acting import append, footfall, paths, rows, views
 @pytest.fixture(autouse=True)
 def _brief_lifetime(empty):
     """Replaced parts would otherwise be waited for through their 30 seconds."""
-    for table in ("footfall.hits", "footfall_private.open_visits"):
+    for table in ("footfall.hits", "footfall.visit_history", "footfall_private.open_visits"):
         empty.clickhouse.command(f"ALTER TABLE {table} MODIFY SETTING old_parts_lifetime = 0")
 
 
@@ -46,6 +46,21 @@ def test_a_user_is_erased_from_wherever_their_hits_are_and_nobody_else_is(empty,
     aside.replay(empty.redis)
     loader.drain()
     assert [path.startswith("/kept/") for path in paths(empty)] == [True] * 6
+    in_visits = rows(empty, "SELECT arrayJoin(paths) FROM footfall.visit_history")
+    assert {path.startswith("/kept/") for (path,) in in_visits} == {True}
+
+
+def test_visits_are_erased_also_when_their_hits_have_expired(empty, site, admit):
+    long_ago = time.time() - 400 * 86400
+    sent = [
+        *views("/a", "/b", visitor="abc", time=long_ago),
+        *views("/order", type="order", user="u", ip=None, user_agent=None, time=long_ago),
+        *views("/kept", visitor="other", time=long_ago),
+    ]
+    append(empty, admit(site, *sent))
+    Loader(empty).drain()
+    assert (erase(empty, site, visitor="abc"), erase(empty, site, user="u")) == ((0, 1, []), (0, 1, []))
+    assert rows(empty, "SELECT entry_page FROM footfall.visits") == [("/kept",)]
 
 
 def test_no_file_holds_the_hits_afterwards(empty, site, admit):
@@ -57,7 +72,7 @@ def test_no_file_holds_the_hits_afterwards(empty, site, admit):
     Loader(empty).drain()
     ((part,),) = rows(empty, "SELECT path FROM system.parts WHERE table = 'hits' AND active")
     assert (Path(part).exists(), len(files_with_the_name())) == (True, 1)
-    assert erase(empty, site, user="a-rare-name") == (1, [])
+    assert erase(empty, site, user="a-rare-name") == (1, 1, [])
     assert (Path(part).exists(), files_with_the_name(), paths(empty)) == (False, [], ["/kept"])
 
 

@@ -107,11 +107,58 @@ def test_a_comparison_of_more_values_than_a_query_can_name_is_still_whole(site, 
     assert answer["previous"]["rows"] == answer["rows"] != []
 
 
-def test_a_comparison_with_expired_hits_says_so_and_the_rest_answers(site, feed, ask, at, day):
-    feed(site, view(at("10:00", -100)), view(at("10:00")))
-    answer = ask(f"by=path,os&compare={day - timedelta(100)}..{day - timedelta(100)}")
-    assert answer["totals"]["pageviews"] == 1
-    assert "kept for 30 days" in answer["previous"]["error"]
+def test_a_comparison_reaches_as_far_back_as_each_metric_does(site, feed, ask, at, day):
+    feed(site, view(at("10:00", -800)), view(at("10:00", -100)), view(at("10:00")))
+    recent, oldest = (
+        ask(f"by=path,os&metrics=pageviews,ips&compare={day - timedelta(ago)}..{day - timedelta(ago)}")
+        for ago in (100, 800)
+    )
+    assert recent["totals"] == oldest["totals"] == {"pageviews": 1, "ips": 1}
+    assert ("missing" in recent, list(recent["previous"]["missing"])) == (False, ["ips"])
+    assert recent["previous"]["rows"] == [{"path": "/", "os": "Windows", "pageviews": 1, "ips": None}]
+    assert "kept for 762 days" in oldest["previous"]["error"]
+
+
+def test_pages_are_told_apart_by_host_and_found_however_their_url_is_spelled(install, feed, ask, at):
+    site = install.save_site(Site(name="Several", hosts=("*.example.com",)))
+    feed(site, *(view(at("10:00"), url=f"https://{host}.example.com/文") for host in ("a", "a", "b")))
+    assert ask("by=url&metrics=pageviews", site=site)["rows"] == [
+        {"url": "a.example.com/文", "pageviews": 2},
+        {"url": "b.example.com/文", "pageviews": 1},
+    ]
+    for filter in (
+        "==b.example.com/文",
+        "==https://B.example.com/%E6%96%87?x=1",
+        "=*b.*/%E6%96%87",
+        "=^https://b.",
+    ):
+        assert column(ask("by=url", ("filter", f"url{filter}"), site=site), "url") == ["b.example.com/文"]
+
+
+def test_hits_outside_any_visit_count_under_a_filter_as_they_do_without(site, feed, ask, at):
+    nobody = {"time": at("10:00"), "ip": None, "user_agent": None}
+    feed(site, nobody, nobody, nobody | {"type": "order", "value": 5}, view(at("10:00")))
+    metrics = "metrics=pageviews,revenue,visitors,visits,exits,bounce_rate"
+    expected = {"pageviews": 3, "revenue": 5, "visitors": 1, "visits": 1, "exits": 1, "bounce_rate": 1}
+    assert ask(metrics)["totals"] == ask(f"{metrics}&filter=title==")["totals"] == expected
+
+
+def test_a_screen_that_never_pauses_begins_a_visit_each_day(site, feed, ask, at, day):
+    feed(site, *(view(at("23:00", -3) + 1200 * reload) for reload in range(3 * 72)))
+    asked = f"from={day - timedelta(1)}&by=day&metrics=pageviews,visitors,visits"
+    rows = ask(asked)["rows"]
+    assert rows == ask(f"{asked}&filter=title==")["rows"]
+    assert [(row["pageviews"], row["visits"]) for row in rows] == [(72, 1), (69, 0)]
+
+
+def test_a_visit_of_20_000_different_pages_is_followed_in_little_memory(
+    install, site, feed, ask, at, monkeypatch
+):
+    feed(site, *(view(at("10:00") + step, f"/{step}", title="t") for step in range(20_000)))
+    monkeypatch.setattr(install, "settings", replace(install.settings, query_memory_mb=64))
+    rows = ask("by=title,exit_page&metrics=pageviews,exits,time_on_page,visits&filter=next_page!=/5")["rows"]
+    figures = {"pageviews": 19_999, "exits": 1, "time_on_page": 0.99995, "visits": 1}
+    assert rows == [{"title": "t", "exit_page": "/19999"} | figures]
 
 
 def test_hits_that_expired_under_a_shorter_retention_are_not_passed_off_as_none(
@@ -121,9 +168,9 @@ def test_hits_that_expired_under_a_shorter_retention_are_not_passed_off_as_none(
     install.clickhouse.command("ALTER TABLE footfall.hits MATERIALIZE TTL", settings={"mutations_sync": 1})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(install, "retention_days", 365)
-        assert ask("by=path,os")["totals"]["pageviews"] == 1
+        assert ask("by=ip")["totals"]["pageviews"] == 1
         with pytest.raises(BadQuestion) as refusal:
-            ask(f"by=path,os&from={day - timedelta(200)}")
+            ask(f"by=ip&from={day - timedelta(200)}")
     assert refusal.value.earliest == str(day - timedelta(99))
 
 
@@ -223,6 +270,7 @@ def test_a_goal_that_nobody_reached_has_a_rate_of_zero(site, feed, ask, at):
         ("compare=last", "`compare` is"),
         ("lang=fr", "no language"),
         ("format=xml", "no format"),
+        ("accuracy=rough", "no accuracy"),
         ("metrics=conversions", "needs a goal"),
         ("by=interface&metrics=visits", "calls belong to no visit"),
         ("filter=exit_page==/&metrics=p95", "calls belong to no visit"),

@@ -1,7 +1,9 @@
 """A reader who leaves stops their queries."""
 
 import threading
+import time
 from contextlib import closing
+from contextvars import copy_context
 
 import httpx
 import pytest
@@ -10,6 +12,8 @@ from msgspec.structs import replace
 from starlette.routing import Router
 
 from footfall.install import Install
+from footfall.reports import Cancellation, Cancelled
+from footfall.reports.cancellation import cancellable
 from footfall.reports.query import Query
 from footfall.reports.reader import fetch
 from footfall.reports.sql import Bindings
@@ -55,3 +59,17 @@ def test_a_query_is_stopped_when_its_reader_leaves(served):
         finally:
             server.should_exit = True
             serving.join()
+
+
+def test_a_query_that_has_yet_to_reach_clickhouse_is_stopped_when_it_does(install):
+    def ask():
+        cancellation = Cancellation()
+        with cancellable() as marked:
+            threading.Thread(target=cancellation.cancel, args=[install.clickhouse]).start()
+            time.sleep(0.5)
+            install.clickhouse.query(SLOW, settings=marked | {"max_execution_time": 20})
+
+    began = time.monotonic()
+    with pytest.raises(Cancelled):
+        copy_context().run(ask)
+    assert time.monotonic() - began < 15

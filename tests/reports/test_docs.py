@@ -12,12 +12,13 @@ from footfall.reports.dimensions import DIMENSIONS
 from footfall.reports.errors import BadQuestion
 from footfall.reports.metrics import METRICS
 from footfall.reports.periods import Period
-from footfall.reports.query import build
+from footfall.reports.query import build, tables_of
 from footfall.reports.question import OPERATORS, Question
 from footfall.sites import Site
 from footfall.store.client import connect
 
 DOCS = Path(__file__).parents[2] / "docs"
+SITE, PERIOD = Site(name="", hosts=()), Period(date(2027, 1, 1), date(2027, 1, 1))
 
 
 def table(headings, rows):
@@ -37,9 +38,10 @@ def assert_current(page, tables):
 
 def kept(dimension):
     def summarized(name):
-        site, period = Site(name="", hosts=()), Period(date(2027, 1, 1), date(2027, 1, 1))
         try:
-            return not build(Question(site, period, by=(dimension,), metrics=(METRICS[name],))).reads_hits
+            return build(Question(SITE, PERIOD, by=(dimension,), metrics=(METRICS[name],))).tables == {
+                "summaries"
+            }
         except BadQuestion:
             return False
 
@@ -52,10 +54,22 @@ def kept(dimension):
     return ", ".join(sums + others)
 
 
+def reach(dimension):
+    question = Question(SITE, PERIOD, by=(dimension, DIMENSIONS["browser_version"]))
+    return "hits" if "hits" in tables_of(question, METRICS["visitors"]) else "visits"
+
+
 def test_the_reference_lists_the_catalog():
     metrics = [(f"`{each.name}`", each.zh, each.definition) for each in METRICS.values()]
     dimensions = [
-        (f"`{each.name}`", each.zh, each.kind + ", private" * each.private, each.definition, kept(each))
+        (
+            f"`{each.name}`",
+            each.zh,
+            each.kind + ", private" * each.private,
+            each.definition,
+            reach(each),
+            kept(each),
+        )
         for each in DIMENSIONS.values()
     ]
     assert_current(
@@ -65,7 +79,9 @@ def test_the_reference_lists_the_catalog():
                 ("Operator", "The value"), ((f"`{name}`", each.meaning) for name, each in OPERATORS.items())
             ),
             "metrics": table(("Metric", "Chinese", "Definition"), metrics),
-            "dimensions": table(("Dimension", "Chinese", "Kind", "Definition", "For good"), dimensions),
+            "dimensions": table(
+                ("Dimension", "Chinese", "Kind", "Definition", "Lasts with", "For good"), dimensions
+            ),
         },
     )
 
@@ -77,11 +93,15 @@ def test_the_schema_page_lists_every_column(install):
             assert comment
             yield (
                 f"`{column}`",
-                re.sub(r"(?:LowCardinality\(|SimpleAggregateFunction\(sum, )(.*)\)", r"\1", type),
+                re.sub(
+                    r"(?:LowCardinality\(|SimpleAggregateFunction\((?:sum|max|groupArrayArray), )(.*)\)",
+                    r"\1",
+                    type,
+                ),
                 comment,
             )
 
-    names = ("hits", "summaries", "refusals")
+    names = ("hits", "visit_history", "summaries", "refusals")
     assert_current("sql.md", {name: table(("Column", "Type", "Meaning"), columns(name)) for name in names})
 
 
@@ -105,5 +125,6 @@ def test_the_example_queries_give_the_right_answers(install, site, feed, at, day
         [("/shop", 1)],
         [("choose", "pro", 1)],
         [("search", "/", 1, pytest.approx(9.9))],
+        [("/shop", 1)],
         [(day.replace(day=1), "CN-HA", 3, 1)],
     ]

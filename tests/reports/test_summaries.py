@@ -3,7 +3,8 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from footfall.reports import TooCostly, summaries
+from footfall.load.views import install_views
+from footfall.reports import TooCostly, summarize
 from footfall.reports.query import Query
 from footfall.reports.reader import fetch
 from footfall.reports.sql import Bindings
@@ -18,7 +19,7 @@ def insert(install, site, at):
         time = at("10:00")
         visit = time + 28800 << 32
         rows = (
-            json.dumps([site.id, time, 28800, "pageview", f"/{n % 50_000}", n, n, visit + n, 1, 1])
+            json.dumps([site.id, time, 28800, "pageview", f"/{n % 50_000}", n, n, visit + n, 1, 1, 1])
             for n in range(1, count + 1)
         )
         columns = (
@@ -32,8 +33,12 @@ def insert(install, site, at):
             "visit",
             "action",
             "step",
+            "stream_position",
         )
-        settings = INSERT_SETTINGS | {"insert_deduplication_token": site.id + token}
+        settings = INSERT_SETTINGS | {
+            "insert_deduplication_token": site.id + token,
+            "insert_allow_materialized_columns": 1,
+        }
         install.clickhouse.raw_insert(
             "footfall.hits", columns, "\n".join(rows), settings, "JSONCompactEachRow"
         )
@@ -68,12 +73,12 @@ def test_a_changed_catalog_changes_the_view_in_place(install, insert, ask, monke
     try:
         with monkeypatch.context() as patch:
             patch.setattr(
-                summaries, "_SUMMARIES", [each for each in summaries._SUMMARIES if each.name != "isp"]
+                summarize, "SUMMARIZED", [each for each in summarize.SUMMARIZED if each.name != "isp"]
             )
-            summaries.install_views(install.clickhouse, install.settings)
+            install_views(install.clickhouse, install.settings)
             insert(1, "")
     finally:
-        summaries.install_views(install.clickhouse, install.settings)
+        install_views(install.clickhouse, install.settings)
     assert view() == before
     answer = ask("by=isp&metrics=pageviews")
     assert (answer["totals"], answer["rows"]) == ({"pageviews": 1}, [])

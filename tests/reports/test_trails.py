@@ -92,11 +92,13 @@ def test_a_funnel_counts_the_visits_that_hold_its_steps_in_order(site, feed, ask
             assert [step["visits"] for step in answer["steps"]] == expected
 
 
-@pytest.mark.parametrize("answer", [funnel, visit_log])
-def test_single_visits_cannot_be_followed_once_their_hits_expired(site, feed, ask, at, day, answer):
-    feed(site, *walk(at("10:00", -100), "a", "/"))
+def test_a_funnel_outlives_the_hits_and_the_log_does_not(site, feed, ask, at, day):
+    feed(site, *walk(at("10:00", -100), "a", "/", "/"), *walk(at("10:00", -100), "b", "/"))
+    asked = f"name=f&from={day - timedelta(100)}"
+    steps = ask(asked, answer=funnel, site=with_funnel(site, "/", "/"))["steps"]
+    assert [step["visits"] for step in steps] == [2, 1]
     with pytest.raises(BadQuestion, match="kept for 30 days"):
-        ask(f"name=f&from={day - timedelta(100)}", answer=answer, site=with_funnel(site, "/", "/"))
+        ask(asked, answer=visit_log)
 
 
 def test_an_unknown_funnel_is_refused(ask):

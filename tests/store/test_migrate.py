@@ -59,6 +59,8 @@ def test_every_replicated_table_is_told_to_keep_its_tokens_for_years(blank, monk
     prepare(blank)
     blank.clickhouse.command("TRUNCATE footfall_private.migrations")  # as tables made earlier would be
     blank.clickhouse.command("DROP TABLE footfall_private.orders")  # which came after the setting
+    for table in ("footfall.visit_history", "footfall_private.visit_gaps"):
+        blank.clickhouse.command(f"DROP TABLE {table}")
     cluster = Settings(clickhouse_cluster="main")
 
     def with_the_clusters_settings(sql, settings):

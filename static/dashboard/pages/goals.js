@@ -10,7 +10,7 @@ import { Headline } from "../reports/headline.js";
 import { Bars, List, MoreLink } from "../reports/list.js";
 import { Orders } from "../reports/orders.js";
 import { Toolbar } from "../reports/toolbar.js";
-import { address, narrowed, pinned, question, without } from "../reports/view.js";
+import { address, narrowed, pinned, question, useReport, without } from "../reports/view.js";
 import { Empty, Loaded } from "../ui/states.js";
 
 /** @typedef {{view: import("../reports/view.js").View, site: import("../types.js").Site, changed: () => void}} Props */
@@ -20,9 +20,7 @@ const METRICS = ["conversions", "conversion_rate", "revenue"];
 /** @param {Props} props */
 function GoalTable(props) {
   const { view, site } = props;
-  const answer = useAnswer(
-    question(without(view, "goal"), "report", { by: "goal", metrics: METRICS.join(), totals: "0" }),
-  );
+  const answer = useReport(without(view, "goal"), { by: "goal", metrics: METRICS.join(), totals: "0" });
   /** @param {string} name */
   const tools = (name) =>
     html`<${EditButtons} ...${props} list="goals" item=${site.goals.find((goal) => goal.name === name)} />`;
@@ -42,7 +40,7 @@ function GoalTable(props) {
       extra=${tools}
     />`;
   }
-  return html`${table(answer.data ?? {})} ${answer.error && html`<${Loaded} answer=${answer} />`}
+  return html`${table(answer.data ?? {})} ${(answer.error ?? answer.estimated) && html`<${Loaded} answer=${answer}>${() => null}<//>`}
     <div class="spread">
       <p class="hint">${t(
         "Choose a goal to see its trend, and where its conversions came from.",

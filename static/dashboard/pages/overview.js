@@ -16,14 +16,20 @@ import { query, shareKey } from "../router.js";
 const HEADLINE = ["pageviews", "visitors", "ips", "visits", "bounce_rate", "visit_duration"];
 
 /** Each list ranks by a sum, which is cheap; visitors are then counted for the top rows alone. */
-export const panels = ({ onePage = false, hasGroups = false, folderDepth = 1 } = {}) => [
+export const panels = ({
+  onePage = false,
+  hasGroups = false,
+  severalHosts = false,
+  folderDepth = 1,
+} = {}) => [
   { name: "trend", title: t("Figures and trend", "指标与趋势"), Panel: Headline, metrics: HEADLINE },
   {
     name: "pages",
     title: t("Pages", "受访页面"),
     metrics: ["pageviews", "visitors"],
     tabs: [
-      { by: "path", label: t("Top", "页面") },
+      ...(severalHosts ? [{ by: "url", otherwise: "path", label: t("Top", "页面") }] : []),
+      { by: "path", label: severalHosts ? t("Paths", "路径") : t("Top", "页面") },
       ...(hasGroups ? [{ by: "page_group", label: t("Groups", "分组"), opens: "path" }] : []),
       { by: "title", label: t("Titles", "标题"), metrics: ["pageviews"] },
       { by: "entry_page", label: t("Entry", "入口"), metrics: ["visits", "visitors"] },
@@ -122,7 +128,8 @@ export function Overview({ view }) {
     />`;
   }
   const all = panels({
-    onePage: pinned(view, "path") !== undefined,
+    onePage: (pinned(view, "path") ?? pinned(view, "url")) !== undefined,
+    severalHosts: view.site.several_hosts && pinned(view, "host") === undefined,
     hasGroups: view.site.page_groups.length > 0,
     folderDepth: (pinned(view, "directory") ?? "").split("/").filter(Boolean).length + 1,
   });

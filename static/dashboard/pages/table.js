@@ -7,6 +7,7 @@ import { dimension, figure, label, shown, usualMetrics } from "../reports/catalo
 import { Change } from "../reports/change.js";
 import { dimensionOptions } from "../reports/filters.js";
 import { OutsideLink, rowAddress } from "../reports/list.js";
+import { Missing } from "../reports/missing.js";
 import { Pager } from "../reports/pager.js";
 import { useLabels } from "../reports/titles.js";
 import { Toolbar } from "../reports/toolbar.js";
@@ -180,7 +181,8 @@ function Sheet({ view, by, metrics }) {
   /** @param {import("../types.js").Report} report */
   const rows = (report) =>
     report.rows.length
-      ? html`<${Grid} view=${view} by=${by} metrics=${metrics} sort=${sort} report=${report} />`
+      ? html`<${Grid} view=${view} by=${by} metrics=${metrics} sort=${sort} report=${report} />
+          <${Missing} catalog=${view.catalog} report=${report} />`
       : html`<${Empty}>${asked.search ? t("Nothing matches the search", "没有匹配的结果") : undefined}<//>`;
   return html`<${Loaded} answer=${answer}>${rows}<//>
     <div class="spread">

@@ -1,7 +1,6 @@
 /** A row of totals, each beside the earlier period's. Choosing one makes it the page's metric. */
 
 import { html } from "../../vendor/preact.js";
-import { useAnswer } from "../api.js";
 import { clock, date } from "../format.js";
 import { addDays, length } from "../periods.js";
 import { t } from "../preferences.js";
@@ -9,7 +8,8 @@ import { here } from "../router.js";
 import { Loaded } from "../ui/states.js";
 import { figure, label, metric } from "./catalog.js";
 import { Change } from "./change.js";
-import { compared, question } from "./view.js";
+import { Missing } from "./missing.js";
+import { compared, useReport } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 /** @typedef {import("../types.js").Report} Report */
@@ -39,13 +39,12 @@ function endedPart(view) {
 /** @param {{view: View, metrics: string[], chosen: string}} props */
 export function Figures({ view, metrics, chosen }) {
   const { catalog } = view;
-  /** @param {View} part */
-  const totals = (part) => question(part, "report", { metrics: metrics.join(), ...compared(part) });
   const ended = endedPart(view);
   // Today is shown beside the whole of the earlier day. Longer periods show the two parts that were compared.
   const inParts = ended && length(view) > 1;
-  const answer = useAnswer(totals(inParts ? { ...view, earlier: null } : view));
-  const fair = useAnswer(ended?.view ? totals(ended.view) : null);
+  const [asked, whole] = [{ metrics: metrics.join() }, inParts ? { ...view, earlier: null } : view];
+  const answer = useReport(whole, { ...asked, ...compared(whole) });
+  const fair = useReport(ended?.view ?? null, { ...asked, ...compared(ended?.view ?? view) });
   const yesterday = view.from === view.site.today && view.earlier?.from === addDays(view.from, -1);
   const versus = yesterday ? t("Yesterday", "昨日") : t("Earlier", "上期");
 
@@ -72,12 +71,14 @@ export function Figures({ view, metrics, chosen }) {
             <${Change} name=${name} now=${now} before=${before} />
             ${ended && before ? html`<span>${t(`as of ${ended.until}`, `截至 ${ended.until}`)}</span>` : null}
           </small>
-          <small>${other === undefined ? null : `${lead} ${brief(other)}`}</small>`
+          <small>${other === undefined || now === null ? null : `${lead} ${brief(other)}`}</small>`
       }
     </a>`;
   }
   // The tiles are drawn before their figures arrive, so that the page does not jump.
-  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>
-    ${(/** @type {Partial<Report>} */ report) => html`<div class="figures">${metrics.map((name) => tile(report, name))}</div>`}
+  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {}, estimated: answer.estimated ?? (!answer.error && fair.estimated) }}>
+    ${(/** @type {Partial<Report>} */ report) =>
+      html`<div class="figures">${metrics.map((name) => tile(report, name))}</div>
+        <${Missing} catalog=${catalog} report=${report} />`}
   <//>`;
 }

@@ -8,7 +8,7 @@ import { DialogButton, Field, Form, options, withValue } from "../ui/forms.js";
 import { Icon } from "../ui/icons.js";
 import { onDemand } from "../ui/states.js";
 import { dimension, label, shown, usable, usualMetrics } from "./catalog.js";
-import { address, question, writeFilter } from "./view.js";
+import { address, question, useReport, writeFilter } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 
@@ -41,11 +41,11 @@ export function dimensionOptions({ catalog }, chosen) {
 function NewFilter({ view, close }) {
   const [name, setName] = useState("path");
   const [metrics] = usualMetrics(view.catalog, [name]);
-  const common = useAnswer(question(view, "report", { by: name, metrics, limit: "200", totals: "0" }));
+  const common = useReport(view, { by: name, metrics, limit: "200", totals: "0" });
   /** @type {string[][]} */
   const choices = (common.loading ? [] : (common.data?.rows ?? [])).map((/** @type {any} */ row) => [
     String(row[name]),
-    shown(common.data.labels, name, row[name]),
+    shown(common.data?.labels, name, row[name]),
   ]);
   /** @param {FormData} fields */
   function add(fields) {

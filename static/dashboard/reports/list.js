@@ -6,6 +6,7 @@ import { here, query } from "../router.js";
 import { Icon } from "../ui/icons.js";
 import { Empty, Loaded } from "../ui/states.js";
 import { figure, label, shown } from "./catalog.js";
+import { Missing } from "./missing.js";
 import { useLabels } from "./titles.js";
 import { address, narrowed, pageAddress, scoped, useReport } from "./view.js";
 
@@ -19,6 +20,7 @@ import { address, narrowed, pageAddress, scoped, useReport } from "./view.js";
  * @property {string[]} [metrics] where they differ from the card's
  * @property {string} [sort] where the first metric does not rank the rows
  * @property {string} [opens] the tab that opens when a row is chosen
+ * @property {string} [otherwise] the dimension that is listed where `by` does not reach back far enough
  * @property {unknown} [empty]
  */
 
@@ -104,8 +106,9 @@ export function Bars({ catalog, by, metrics, rows, labels, link, extra }) {
   </div>`;
 }
 
-/** @param {{view: View, tab: Tab, metrics: string[], limit?: number, link: (value: string) => string}} props */
-function Ranking({ view, tab, metrics, limit = 9, link }) {
+/** @param {{view: View, tab: Tab, metrics: string[], limit?: number, changes: import("../router.js").Changes}} props */
+function Ranking(props) {
+  const { view, tab, metrics, limit = 9, changes } = props;
   const { sort, empty } = tab;
   const by = tab.asks ?? tab.by;
   const asked = {
@@ -117,17 +120,20 @@ function Ranking({ view, tab, metrics, limit = 9, link }) {
   };
   const answer = useReport(scoped(view, by), asked);
   const labels = useLabels(view, answer.data);
+  if (answer.error?.earliest && tab.otherwise)
+    return html`<${Ranking} ...${props} tab=${{ by: tab.otherwise }} />`;
+  const link = (/** @type {string} */ value) => rowAddress(view, tab.by, value, changes);
   /** @param {import("../types.js").Report} report */
-  const bars = ({ rows }) =>
-    rows.length
+  const bars = (report) =>
+    report.rows.length
       ? html`<${Bars}
         catalog=${view.catalog}
         by=${by}
         metrics=${metrics}
-        rows=${rows}
+        rows=${report.rows}
         labels=${labels}
         link=${link}
-      />`
+      /><${Missing} catalog=${view.catalog} report=${report} />`
       : html`<${Empty}>${empty}<//>`;
   return html`<${Loaded} answer=${answer}>${bars}<//>`;
 }
@@ -151,8 +157,7 @@ export function List({ view, name, title, tabs, metrics, limit, wide, exact, chi
   );
   const tab = /** @type {Tab} */ (tabs.find(({ by }) => by === open));
   const columns = tab.metrics ?? metrics;
-  /** @param {string} value */
-  const link = (value) => rowAddress(view, open, value, tab.opens ? { [name]: tab.opens } : {});
+  const changes = tab.opens ? { [name]: tab.opens } : {};
   return html`<section class="card list ${wide ? "wide" : ""}" aria-label=${title}>
     <div class="heading">
       <h2>${title}</h2>
@@ -164,7 +169,7 @@ export function List({ view, name, title, tabs, metrics, limit, wide, exact, chi
     <div class="beside">
       ${children}
       <div class="ranking">
-        <${Ranking} key=${tab.asks ?? open} view=${view} tab=${tab} metrics=${columns} limit=${limit} link=${link} />
+        <${Ranking} key=${tab.asks ?? open} view=${view} tab=${tab} metrics=${columns} limit=${limit} changes=${changes} />
         <${MoreLink} view=${view} by=${tab.asks ?? open} metrics=${exact ? columns : undefined} />
       </div>
     </div>

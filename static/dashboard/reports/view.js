@@ -93,5 +93,17 @@ export const compared = ({ earlier }) => ({ compare: earlier && writeRange(earli
 export const question = ({ site, from, to, filters }, endpoint, asked) =>
   `sites/${site.id}/${endpoint}${search({ from, to, filter: filters.map(writeFilter), lang: language, ...asked })}`;
 
-/** @type {(view: View, asked: Changes) => import("../api.js").Answer<import("../types.js").Report>} */
-export const useReport = (view, asked) => useAnswer(question(view, "report", asked));
+/**
+ * A large site's report comes as an estimate first, which the exact answer replaces.
+ * @param {View | null} view null asks nothing
+ * @param {Changes} asked
+ * @returns {import("../api.js").Answer<import("../types.js").Report>}
+ */
+export function useReport(view, asked) {
+  const first = useAnswer(view && question(view, "report", { ...asked, accuracy: "fast" }));
+  const sampled = Boolean(first.data?.sampled ?? first.data?.previous?.sampled);
+  const exact = useAnswer(view && sampled && !first.loading ? question(view, "report", asked) : null);
+  if (!sampled) return first;
+  if (exact.data && !exact.loading) return exact;
+  return { ...first, estimated: true, error: exact.error, reload: exact.reload };
+}

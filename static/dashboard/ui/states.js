@@ -20,7 +20,7 @@ export function Failure({ error, retry }) {
     const day = fullDate(error.earliest);
     return html`<${Empty}>
       ${t(
-        `This needs single hits, which are kept from ${day}. Choose a later period, or remove filters.`,
+        `This needs details that are kept from ${day}. Choose a later period, or remove filters.`,
         `此报表需要访问明细，而明细最早只保留到 ${day}。请选择更近的时段，或去掉筛选条件。`,
       )}
     <//>`;
@@ -31,15 +31,28 @@ export function Failure({ error, retry }) {
   </div>`;
 }
 
+/** @param {{error?: ApiError, retry: () => void}} props `error` is why there is no exact answer. */
+function Estimate({ error, retry }) {
+  if (!error)
+    return html`<p class="estimate" role="status">${t("Estimate. Counting exactly…", "估算值，正在精确统计…")}</p>`;
+  return html`<p class="estimate" role="status" title=${error.message}>
+    ${t("Estimate. The exact count failed.", "估算值，精确统计未能完成。")}
+    <button class="link" onClick=${retry}>${t("Try again", "重试")}</button>
+  </p>`;
+}
+
 /**
  * Draws `children(data)` once an answer is there. The last answer stays, dimmed, while the next one loads.
  * @template T
  * @param {{answer: import("../api.js").Answer<T>, children: (data: T) => unknown}} props
  */
 export function Loaded({ answer, children }) {
-  if (answer.error) return html`<${Failure} error=${answer.error} retry=${answer.reload} />`;
-  if (answer.data === undefined) return html`<${Loading} />`;
-  return html`<div class="loaded" aria-busy=${answer.loading}>${children(answer.data)}</div>`;
+  const { data, error, estimated, loading, reload } = answer;
+  if (error && !estimated) return html`<${Failure} error=${error} retry=${reload} />`;
+  if (data === undefined) return html`<${Loading} />`;
+  return html`<div class="loaded" aria-busy=${loading}>
+    ${children(data)} ${estimated && html`<${Estimate} error=${error} retry=${reload} />`}
+  </div>`;
 }
 
 /**
