@@ -17,7 +17,7 @@ from footfall.reports.summarize import SUMMARIES
 from footfall.store.history import HISTORY, SAMPLES, VISIT_ID, merge_days
 from tests.serving import eventually
 
-MOST_HITS_MILLIONS = 100  # beyond it, only the visits and the summaries grow
+MOST_HITS_MILLIONS = 100  # beyond it, only the visits and summaries grow, without unread columns
 _LARGEST_STATE = 200_000  # a distinct count of more is no larger
 
 _COPIES = """
@@ -47,6 +47,10 @@ _VISIT = {
     "entry_page": "of_edition(source.entry_page)",
     "titles": "arrayMap((title, page) -> titled(title, page), source.titles, source.paths)",
 } | {pages: f"arrayMap(page -> of_edition(page), source.{pages})" for pages in ("paths", "stay_paths")}
+_UNREAD = dict.fromkeys(("titles", "hosts", "categories"), "arrayWithConstant(length(source.paths), '')") | {
+    "stay_paths": "[]",
+    "stay_seconds": "[]",
+}
 
 
 def keep_originals(client: Client) -> None:
@@ -61,7 +65,7 @@ def keep_originals(client: Client) -> None:
 
 def through_the_views(client: Client, copies: int) -> None:
     """As the loader would store them. The earlier 30 days have no hits, which would have expired."""
-    _copy_hits(client, "footfall.hits", range(1, copies), {"stream_position": "1"})
+    _copy_hits(client, "footfall.hits", range(1, copies), {})
     _copy_hits(client, SUMMARY_INPUT, range(copies), {}, days_ago=30)
     _settle(client)
 
@@ -91,7 +95,8 @@ def _copy_hits(client: Client, table: str, copies: range, marks: dict[str, str],
 
 def _copy_visits(client: Client, copies: int, days_ago: int) -> None:
     """A day goes in as one block, and so needs no merge."""
-    values = (_VISIT.get(name, f"source.{name}") for name in _columns(client, HISTORY))
+    changed = _VISIT | (_UNREAD if copies > MOST_HITS_MILLIONS else {})
+    values = (changed.get(name, f"source.{name}") for name in _columns(client, HISTORY))
     sql = f"""
         INSERT INTO {HISTORY} {_COPIES}
         SELECT {", ".join(values)} FROM footfall_private.original_visits AS source

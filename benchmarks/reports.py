@@ -46,7 +46,10 @@ def measure(folder: Path, millions: Iterable[int], baseline: str) -> Iterator[tu
             else:
                 multiply.directly(client, had, size)
             had = size
-            yield from reader.measure(earlier if size <= multiply.MOST_HITS_MILLIONS else None)
+            has_hits = size <= multiply.MOST_HITS_MILLIONS
+            yield from reader.measure(earlier if has_hits else None)
+            if has_hits:
+                yield from reader.measure_the_rest()
 
 
 class Reader:
@@ -71,18 +74,26 @@ class Reader:
         ):
             yield f"  overview, {' and '.join(filters)}", self._page(filters)
         rare_page = self._get(f"{self._report}&by=path&metrics=pageviews&sort=pageviews&limit=1").json()
+        yield from self._rare("page", f"path=={rare_page['rows'][0]['path']}")
+        for name in ("duration", "exit_page", "next_page"):
+            yield f"  visitors by {name}", self._one(self._list(name))
+        funnel = quote(self._get(self._site).json()["funnels"][0]["name"])
+        yield "  funnel", self._one(f"{self._site}/funnel?{self._days}&name={funnel}")
+
+    def measure_the_rest(self) -> Iterator[tuple[str, str]]:
         user = self._install.clickhouse.command(
             "SELECT user_id FROM footfall.hits WHERE user_id != '' LIMIT 1"
         )
-        for name, filter in (("page", f"path=={rare_page['rows'][0]['path']}"), ("user", f"user_id=={user}")):
-            yield f"  totals of one rare {name}", self._one(f"{self._report}&filter={quote(filter)}")
-            yield f"  overview, one rare {name}", self._page([filter])
-        yield from self._dimensions()
-        funnel = quote(self._get(self._site).json()["funnels"][0]["name"])
+        yield from self._rare("user", f"user_id=={user}")
+        names = [each["name"] for each in self._get("/api/v1/catalog").json()["dimensions"]]
+        times = {name: self._http.get(self._list(name)).elapsed.total_seconds() for name in names}
+        slowest = sorted(times, key=times.__getitem__, reverse=True)[:6]
+        median = statistics.median(times.values())
+        yield f"  visitors by each of {len(times)} dimensions: median", f"{median:.2f} s"
+        yield "    slowest", ", ".join(f"{name} {times[name]:.1f} s" for name in slowest)
         for name, url in {
             "realtime": f"{self._site}/realtime",
             "visit log": f"{self._site}/visits?{self._days}",
-            "funnel": f"{self._site}/funnel?{self._days}&name={funnel}",
             "CSV of every page": f"{self._report}&by=path&metrics=pageviews,visitors&format=csv",
         }.items():
             yield f"  {name}", self._one(url)
@@ -90,20 +101,13 @@ class Reader:
         self._server.run("sql", "SELECT province, count(), uniq(visitor) FROM hits GROUP BY province")
         yield "  footfall sql, visitors by province", f"{time.perf_counter() - began:.2f} s"
 
-    def _dimensions(self) -> Iterator[tuple[str, str]]:
-        urls, times = {}, {}
-        for name in (each["name"] for each in self._get("/api/v1/catalog").json()["dimensions"]):
-            metrics = {"interface": "calls,p95", "goal": "conversions"}.get(name, "visitors")
-            urls[name] = f"{self._report}&by={name}&metrics={metrics}&limit=100&totals=0"
-            times[name] = self._http.get(urls[name]).elapsed.total_seconds()  # one that is stopped counts too
-        slowest = sorted(times, key=times.__getitem__, reverse=True)[:6]
-        yield (
-            f"  visitors by each of {len(times)} dimensions: median",
-            f"{statistics.median(times.values()):.2f} s",
-        )
-        yield "    slowest", ", ".join(f"{name} {times[name]:.1f} s" for name in slowest)
-        for name in ("duration", "exit_page", "next_page"):
-            yield f"    by {name}", self._one(urls[name])
+    def _rare(self, what: str, filter: str) -> Iterator[tuple[str, str]]:
+        yield f"  totals of one rare {what}", self._one(f"{self._report}&filter={quote(filter)}")
+        yield f"  overview of one rare {what}", self._page([filter])
+
+    def _list(self, dimension: str) -> str:
+        metrics = {"interface": "calls,p95", "goal": "conversions"}.get(dimension, "visitors")
+        return f"{self._report}&by={dimension}&metrics={metrics}&limit=100&totals=0"
 
     def _commonest(self, dimension: str) -> str:
         rows = self._get(f"{self._report}&by={dimension}&metrics=pageviews&limit=2&totals=0").json()["rows"]

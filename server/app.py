@@ -5,8 +5,8 @@ from contextlib import closing, contextmanager
 
 from .embedded import services
 from .install import Install
-from .load.backfill import fill_visits
 from .load.views import install_views
+from .operate.backfill import fill_visits
 from .operate.watchdog import watched
 from .settings import Settings
 from .store.migrate import migrate

@@ -16,15 +16,16 @@ SUMMARY_INPUT = "footfall_private.summary_input"  # takes hits for the views alo
 def install_views(client: Client, settings: Settings) -> None:
     """Create them, or change them in place, so that no insert goes unseen."""
     unexpired = f"visit_day >= today() - {kept_days(client, VISITS) + VISITS.spare_hours // 24}"
-    # An insert without a stamp repeats one of format 1, whose hits the upgrade has put into their visits.
-    is_new = "NOT summarized_apart AND stream_position != 0"
     views = {
         "footfall.summarize": (SUMMARIES, summarize("footfall.hits", "NOT summarized_apart")),
         "footfall_private.summarize": (
             SUMMARIES,
             summarize(SUMMARY_INPUT, "NOT has(summarized_months, toYYYYMM(cell_day))"),
         ),
-        "footfall_private.visits_of_hits": (HISTORY, visits_of("footfall.hits", f"{unexpired} AND {is_new}")),
+        "footfall_private.visits_of_hits": (
+            HISTORY,
+            visits_of("footfall.hits", f"{unexpired} AND NOT summarized_apart"),
+        ),
         "footfall_private.visits_of_input": (
             HISTORY,
             visits_of(SUMMARY_INPUT, f"{unexpired} AND NOT has(stored_visit_days, visit_day)"),

@@ -10,7 +10,7 @@ from ..buffer import roster
 from ..install import Install
 from ..store.client import catch_up
 from ..store.records import Records, announce_change
-from ..store.retention import HITS, VISITS, kept_days
+from ..store.retention import HITS, VISITS, kept_days, note_expired_visits
 from . import archive, lanes, tables
 from .archive import Manifest
 from .pause import Pause
@@ -73,6 +73,8 @@ def restore(
                 pause.confirm()
                 _require_empty(install)
                 tables.swap_in(install, table)
+            if 0 < manifest.visit_retention_days < kept_days(install.clickhouse, VISITS):
+                note_expired_visits(install.clickhouse, manifest.visit_retention_days)
             announce_change(redis)
             prepare()
             roster.end_restore(redis)  # the backup may have had no sites

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from threading import Event, Thread
 from typing import Any
 
@@ -17,6 +18,8 @@ from . import lanes
 
 LEASE_SECONDS = 10
 FULLEST_BUFFER = 0.8  # the pause gives way here, so that no hit is refused for its sake
+
+_held: ContextVar[Pause | None] = ContextVar("pause", default=None)
 
 
 class Pause:
@@ -48,14 +51,18 @@ class Pause:
     @contextmanager
     def held(self) -> Iterator[Pause]:
         """Inside, no batch is half stored: each entry is either in the tables or in its lane."""
+        if outer := _held.get():  # a restore that upgrades what it has restored
+            yield outer
+            return
         if not self._lease.acquire():
-            raise ValueError("Another backup, restore or erasure is running. Try again when it is done.")
+            raise ValueError("Another backup, restore or erasure is running, or an upgrade. Try again later.")
         renewing = Thread(target=self._renew, args=[self._is_crowded()], daemon=True)
         renewing.start()
         try:
             for lane in lanes.find(self._redis).values():
                 self._recount(Loader(self._install, lane).finish_sealed())
-            yield self
+            with _held.set(self):
+                yield self
         finally:
             self._ended.set()
             renewing.join()

@@ -1,6 +1,7 @@
 """The report: totals and rows, for a period and the one it is compared with."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,13 +24,14 @@ def report(install: Install, site: Site, params: Params, *, public: bool = False
     given = Parameters(params)
     question, language = given.question(site), given.language()
     earlier = given.comparison(question.period)
-    with_totals = given.number("totals", 1, 0, 1) or not question.by
+    with_totals = bool(given.number("totals", 1, 0, 1)) or not question.by
     if public and (private := [each.name for each in question.dimensions if each.private]):
         raise NotPublic(f"A share link cannot use {private[0]}.")
     if question.search:
         question = replace(question, labelled=_labelled(install, question))
 
-    allows_sample, metrics = given.allows_sample(), question.metrics
+    metrics = question.metrics
+    plan_for = partial(make_plan, install, allows_sample=given.allows_sample(), with_totals=with_totals)
 
     def figures(plan: Plan, rows: Sequence[Row]) -> dict[str, Any]:
         asked, whole = plan.question, replace(plan.question, by=())
@@ -40,7 +42,7 @@ def report(install: Install, site: Site, params: Params, *, public: bool = False
             "rows": [_shaped(asked, metrics, row) for row in rows[: asked.limit]],
         }
 
-    now = make_plan(install, question, allows_sample=allows_sample)
+    now = plan_for(question)
     rows = page(install, now.question) if question.by else []
     by = [each.name for each in question.by]
     answer: dict[str, Any] = figures(now, rows) | {
@@ -50,7 +52,7 @@ def report(install: Install, site: Site, params: Params, *, public: bool = False
     }
     if earlier:
         try:
-            then = make_plan(install, replace(question, period=earlier), allows_sample=allows_sample)
+            then = plan_for(replace(question, period=earlier))
             answer["previous"] = figures(then, _counterparts(install, then.question, rows[: question.limit]))
         except BadQuestion as error:
             answer["previous"] = {"error": str(error), "earliest": error.earliest}

@@ -24,8 +24,8 @@ HIT_VISIT_TIME = clock_fields("visit_start", "visit_day")
 OUTCOMES = {"pageviews": "pageviews", "seconds": "seconds"}
 VISIT_TIME = {"day": "day", "time": "toDateTime(day, 'UTC') + hour * 3600"}
 TRAIL_TIME = {
-    "day": "day + toInt16(floor((hour + hit_hours) / 24))",
-    "time": f"{VISIT_TIME['time']} + hit_hours * 3600",
+    "day": "toDate(toUInt16(intDiv(toUInt16(day) * 24 + hour + $hours, 24)))",
+    "time": f"{VISIT_TIME['time']} + $hours * 3600",
 }
 
 

@@ -5,7 +5,9 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from ..install import Install
+from ..sites import Site
 from ..store.history import GAPS
+from ..store.retention import VISITS, kept_days
 from .errors import BadQuestion, TooCostly
 from .periods import clock, first_whole_day
 from .query import Query
@@ -23,11 +25,11 @@ def require_kept(
     limits: list[tuple[date, str]] = []
     if "hits" in tables:
         days = install.retention_days
-        earliest = _first_day_of_hits(install, site.id, first_whole_day(site, days), today)
-        limits.append((earliest, f"single hits, which are kept for {days} days"))
+        limits.append((_earliest_hits(install, site), f"single hits, which are kept for {days} days"))
     if "visits" in tables:
+        after_gap = _first_day_of_visits(install, site.id, today)
         days = install.visit_retention_days
-        earliest = max(first_whole_day(site, days), _first_day_of_visits(install, site.id, today))
+        earliest = max(first_whole_day(site, days), after_gap)
         limits.append((earliest, f"single visits, which are kept for {days} days"))
     for earliest, needed in sorted(limits, reverse=True):
         if period.first >= earliest:
@@ -39,6 +41,16 @@ def require_kept(
                 " Before that, daily summaries answer for one dimension at a time.",
                 earliest,
             )
+
+
+def are_hits_kept(install: Install, question: Question) -> bool:
+    return question.period.first >= _earliest_hits(install, question.site)
+
+
+def _earliest_hits(install: Install, site: Site) -> date:
+    return _first_day_of_hits(
+        install, site.id, first_whole_day(site, install.retention_days), clock(site).date()
+    )
 
 
 @lru_cache(4096)
@@ -57,6 +69,8 @@ def _first_day_of_hits(install: Install, site: str, kept_from: date, today: date
 @lru_cache(4096)
 def _first_day_of_visits(install: Install, site: str, _today: date) -> date:
     """Days may lack their visits because they are from before the upgrade, or a shorter retention."""
+    if not kept_days(install.clickhouse, VISITS):
+        raise TooCostly("Footfall is being upgraded. Try again soon.")
     bind = Bindings()
     sql = f"""
         SELECT countIf(site = ''), max(day) FROM {GAPS} FINAL

@@ -63,7 +63,7 @@ def _distinct(name: str, value: str, *also: str) -> Measure:
 
 
 def _views(name: str, *also: str, value: str = "1") -> Measure:
-    return Measure(name, "view", ("$type = 'pageview'", "$action > 0", *also), value, type="pageview")
+    return Measure(name, "view", ("$type = 'pageview'", "$is_action", *also), value, type="pageview")
 
 
 # Whole numbers add up exactly in floating point, in any order; 0.1 and 0.2 do not.
@@ -72,7 +72,7 @@ _MILLIONTHS = "ifNull(if(abs($value) < 1e15, round($value * 1e6), 0), 0)"
 _IS_VISIT = ("visitor != 0",)
 
 _ALL = (
-    Measure("actions", "hit", ("$action > 0",)),
+    Measure("actions", "hit", ("$is_action",)),
     _hits("pageviews", "pageview"),
     _hits("events", "event"),
     _hits("event_millionths", "event", value=_MILLIONTHS),
@@ -89,7 +89,7 @@ _ALL = (
     _distinct("new_visitors", "visitor", "is_new"),
     _distinct("ips", "$ip_hash", "$ip_hash != 0"),
     Measure("users", "hit", ("$user_id != ''", "$visit != 0"), "$user_id", "uniqCombined64"),
-    Measure("visit_actions", "view", ("$action > 0",)),
+    Measure("visit_actions", "view", ("$is_action",)),
     _views("views"),
     _views("exits", "$is_exit"),
     Measure("page_seconds", "stay", (), "$stay_seconds", type="pageview"),

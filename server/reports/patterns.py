@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from ..enrich.hosts import authority_host
 from ..enrich.page import canonical_path
-from ..enrich.same_page import REWRITES, pattern_key
+from ..enrich.same_page import ENDINGS, REWRITES, around_ending, page_key, pattern_key
 from ..sites import Site
 
 
@@ -41,7 +41,17 @@ def is_page(path: str, pattern: str, site: Site, bind: Callable[[str], str]) -> 
     test = f"{path} LIKE {bind(like_pattern(pattern))}"
     if not (key := pattern_key(pattern)):
         return test
-    page_key = f"toLowCardinality({path})"  # so that each distinct path of a block is rewritten once
+    if "*" not in key:
+        spellings = (
+            f"concat({bind(start)}, '{ending}', {bind(rest)})"
+            for start, rest in sorted(around_ending(key))
+            for ending in ENDINGS
+            if page_key(start + ending + rest) == key
+        )
+        return f"{path} IN ({', '.join(spellings)})"
+    rewritten = f"toLowCardinality({path})"  # so that each distinct path of a block is rewritten once
     for regex, replacement in REWRITES:
-        page_key = f"replaceRegexpOne({page_key}, {bind(regex)}, {bind(replacement)})"
-    return f"({test} OR {page_key} LIKE {bind(like_pattern(key))})"
+        rewritten = f"replaceRegexpOne({rewritten}, {bind(regex)}, {bind(replacement)})"
+    # Rewriting is slow and adds only slashes, so a path must have the pattern's other pieces already.
+    may_be = " AND ".join(f"position({path}, {bind(each)}) > 0" for each in re.findall(r"[^*/]+", key)) or "1"
+    return f"({test} OR {may_be} AND {rewritten} LIKE {bind(like_pattern(key))})"

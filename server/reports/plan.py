@@ -8,13 +8,15 @@ from msgspec.structs import replace
 from ..install import Install
 from ..store.history import SAMPLES
 from .errors import BadQuestion
-from .kept import require_kept
+from .kept import are_hits_kept, require_kept
 from .metrics import METRICS, Metric
 from .query import build, tables_of
 from .question import Question
 from .reader import fetch
 
-SAMPLED_VISITS = 100_000  # the fewest that a sample holds; its totals are then within 2%
+LARGE_VISITS = 400_000  # fewer are never sampled
+# The fewest visits that a sample holds. The first puts totals within 2%.
+FOR_TOTALS, FOR_ROWS = 100_000, 20_000
 _PROBE = 256
 
 
@@ -27,7 +29,7 @@ class Plan(Struct, frozen=True):
         return notes | {"sampled": self.question.sample} if self.question.sample > 1 else notes
 
 
-def make_plan(install: Install, question: Question, *, allows_sample: bool) -> Plan:
+def make_plan(install: Install, question: Question, *, allows_sample: bool, with_totals: bool) -> Plan:
     """Raises BadQuestion if no metric is left, or not the one that orders the rows."""
     tables = {metric: tables_of(question, metric) for metric in question.metrics}
     refusals: dict[Metric, BadQuestion] = {}
@@ -42,11 +44,13 @@ def make_plan(install: Install, question: Question, *, allows_sample: bool) -> P
 
     missing = {metric.name: refusal.earliest for metric, refusal in refusals.items()}
     quick = [each for each in kept if "hits" not in tables[each]]  # the hits are not sorted by sample
-    if allows_sample and _will_do(question, quick) and any("visits" in tables[each] for each in quick):
-        sample = _sample_size(install, question)
+    scanned = {table for each in kept for table in tables[each]} - {"summaries"}
+    if allows_sample and scanned and _will_do(question, quick):
+        sample = _sample_size(install, question, FOR_TOTALS if with_totals else FOR_ROWS)
         if sample > 1:
             return Plan(replace(question, metrics=tuple(quick), sample=sample), missing)
-    return Plan(replace(question, metrics=tuple(kept)), missing)
+    has_hits = "visits" in scanned and are_hits_kept(install, question)
+    return Plan(replace(question, metrics=tuple(kept), has_hits=has_hits), missing)
 
 
 def _will_do(question: Question, metrics: list[Metric]) -> bool:
@@ -54,10 +58,10 @@ def _will_do(question: Question, metrics: list[Metric]) -> bool:
     return question.sort in metrics if ranks_rows else bool(metrics)
 
 
-def _sample_size(install: Install, question: Question) -> int:
+def _sample_size(install: Install, question: Question, enough: int) -> int:
     """The smallest sample that holds enough of the visits that pass the filters; 1 for all of them."""
     probe = Question(
         question.site, question.period, question.filters, metrics=(METRICS["visits"],), sample=_PROBE
     )
     ((visits,),) = fetch(install, build(probe))
-    return next((size for size in SAMPLES if visits / size >= SAMPLED_VISITS), 1)
+    return next(size for size in SAMPLES if visits / size >= enough) if visits >= LARGE_VISITS else 1

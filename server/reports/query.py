@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .counts import Count, Scan, count_hits, count_visits
+from .counts import Count, Scan, count_hits, count_visits, suits_hits
 from .dimensions import DAY, DIMENSIONS, Dimension
 from .errors import BadQuestion
 from .fields import clock_fields, fill
@@ -84,7 +84,10 @@ def _count(question: Question, measure: Measure, bind: Bindings, summaries: bool
         question = replace(question, by=tuple(each for each in by if each != _GOAL), filters=filters)
     count = (
         (summaries and count_summaries(question, measure, bind))
-        or count_visits(question, measure, bind)
+        or (
+            not (question.has_hits and suits_hits(question, measure))
+            and count_visits(question, measure, bind)
+        )
         or count_hits(question, measure, bind)
     )
     if question.by == by:

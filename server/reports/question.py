@@ -68,6 +68,7 @@ class Question(Struct, frozen=True):
     search: str = ""
     labelled: tuple[str, ...] = ()  # the values whose labels hold the search text
     sample: int = 1  # the visits of one visitor in so many stand for all
+    has_hits: bool = False  # the period's hits are all kept, so they may answer in place of the visits
 
     @property
     def dimensions(self) -> tuple[Dimension, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..install import Install
+from .dimensions import OF_VISITS
 from .kept import require_kept
 from .metrics import Metric, bound, formula
 from .query import build, tables_of
@@ -51,9 +52,9 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
         return None
     # From the visits, ranking costs a second scan. From the summaries it spares the tail's large states.
     has_tail = question.limit <= _SHORT_LIST and not any(each.order or each.seconds for each in question.by)
-    if not any(each.many for each in question.by) and (
-        not has_tail or build(question).tables != {"summaries"}
-    ):
+    has_tail |= any(each.many for each in question.by)
+    has_many = any(each.many and each.kind not in OF_VISITS for each in question.by)
+    if not has_many and (not has_tail or build(question).tables != {"summaries"}):
         return None
     if _is_sum(question, sort):
         ranked = ask(install, replace(question, metrics=(sort,)))

@@ -17,7 +17,7 @@ from .goals import goals_reached, reaches
 from .measures import Measure
 from .question import Filter, Question
 from .sql import Bindings, domain, every, passes, read
-from .trail import TRAIL, array_join, distinct_in_trail, items, over_trail
+from .trail import IS_ACTION, TRAIL, array_join, distinct_in_trail, items, over_trail
 
 Table = Literal["summaries", "visits", "hits"]
 
@@ -71,7 +71,7 @@ class Selection:
         }
         for number, (dimensions, rows) in enumerate(self._other_hits(measure, own)):
             match = self.match(dimensions, rows)
-            if match.fields <= TRAIL.keys():
+            if match.fields <= TRAIL.keys() | IS_ACTION.keys():
                 where.append(over_trail("arrayExists", match.where))
                 keys |= distinct_in_trail(match.where, match.keys)
             elif names := {each: f"found{number}_{place}" for place, each in enumerate(match.keys)}:

@@ -32,7 +32,6 @@ def _view_seconds() -> str:
 # The array that holds each field.
 TRAIL = {
     "action": "actions",
-    "is_action": "arrayMap(action -> action > 0, actions)",
     "type": "types",
     "hours": "hours",
     "host": "hosts",
@@ -46,6 +45,7 @@ TRAIL = {
     "next_page": _neighbours("arrayReverseFill", "arrayShiftLeft"),
     "view_seconds": _view_seconds(),
 }
+IS_ACTION = {"is_action": "visitor != 0"}  # a row's hits are all outside a visit, or none is
 STAYS = {"path": "stay_paths", "stay_seconds": "stay_seconds"}
 
 
@@ -60,9 +60,9 @@ def array_join(arrays: Mapping[str, str], fields: Iterable[str]) -> frozenset[st
 
 def over_trail(function: str, sql: str) -> str:
     """A higher-order function, such as `arrayExists`, of an expression about one hit."""
-    names = items(sorted(fields_in(sql)))
+    names = items(sorted(fields_in(sql) & TRAIL.keys()))
     arrays = ", ".join(TRAIL[field] for field in names)
-    return f"{function}(({', '.join(names.values())}) -> {fill(sql, names)}, {arrays})"
+    return f"{function}(({', '.join(names.values())}) -> {fill(sql, names | IS_ACTION)}, {arrays})"
 
 
 def distinct_in_trail[Key](where: str, values: Mapping[Key, str]) -> dict[Key, str]:

@@ -34,6 +34,7 @@ def merge_visits(install: Install) -> NoReturn:
                 history.merge_days(install.clickhouse)
         except ClickHouseError as error:
             log.warning("Some days' reports stay slower until the next try: %.300s", error)
+            time.sleep(EXPIRY_SECONDS)
 
 
 def report_disk(settings: Settings) -> NoReturn:

@@ -38,7 +38,7 @@ _UNMERGED_DAYS = f"""
 SELECT partition_id FROM system.parts WHERE database || '.' || table = '{HISTORY}' AND active AND rows > 0
 GROUP BY partition_id
 HAVING (count() > 1 OR max(level) = 0) AND max(modification_time) <= now() - {{quiet:UInt32}}
-ORDER BY partition_id DESC"""
+ORDER BY sum(rows)"""
 
 
 def visits_of(table: str, wanted: str) -> str:
@@ -74,6 +74,9 @@ def visits_of(table: str, wanted: str) -> str:
 
 
 def merge_days(client: Client, quiet_seconds: int = QUIET_SECONDS) -> None:
-    """Make one part of each day that gets no more hits. Reports read such a day several times as fast."""
+    """Make one part of each day that gets no more hits. Reports read such a day several times as fast.
+
+    The smallest go first, so that one for which there is no room holds up no other.
+    """
     for (day,) in client.query(_UNMERGED_DAYS, {"quiet": quiet_seconds}).result_rows:
         client.command(f"OPTIMIZE TABLE {HISTORY} PARTITION ID %s FINAL", [day])

@@ -38,10 +38,6 @@ WHERE database || '.' || table = {table:String} AND active AND rows > 0
     AND partition < toString(toDate(now('UTC') - toIntervalHour({hours:UInt32})))
 GROUP BY partition_id ORDER BY partition_id"""
 
-_NOTE_EXPIRED_VISITS = f"""
-INSERT INTO {GAPS} SELECT site, max(day), false FROM footfall.summaries
-WHERE dimension = '' AND day < today() - {{days:UInt32}} GROUP BY site"""
-
 
 def kept_days(client: Client, kept: Expiring = HITS) -> int:
     """0 for a table of visits that has just been made, or is yet to be."""
@@ -66,14 +62,23 @@ def apply(client: Client, settings: Settings, on_cluster: str) -> None:
     at_first = hit_days if hit_days < HIT_DAYS else VISIT_DAYS  # who keeps fewer hits wants to keep less
     visit_days = settings.visit_retention_days or max(before or at_first, hit_days)
     if 0 < before < visit_days:
-        client.command(_NOTE_EXPIRED_VISITS, {"days": before})
+        note_expired_visits(client, before)
     _keep(client, HITS, hit_days, on_cluster)
     _keep(client, VISITS, visit_days, on_cluster)
 
 
+def note_expired_visits(client: Client, days: int) -> None:
+    """Before they are kept for longer than these days, so that reports do not take the lost ones for none."""
+    sql = f"""
+        INSERT INTO {GAPS} SELECT site, max(day), false FROM footfall.summaries
+        WHERE dimension = '' AND day < today() - {days:d} GROUP BY site"""
+    client.command(sql)
+
+
 def expire(client: Client) -> None:
     for kept in (HITS, VISITS):
-        _drop_older(client, kept, kept_days(client, kept))
+        if days := kept_days(client, kept):
+            _drop_older(client, kept, days)
 
 
 def _keep(client: Client, kept: Expiring, days: int, on_cluster: str) -> None:

@@ -82,7 +82,7 @@ def _audit(install, site, server, senders, emptied):
     by_page = Counter(f"/{number % PAGES}" for number in stored)
     yesterday = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 86400))
     asked = [("from", yesterday), ("by", "path"), ("metrics", "pageviews")]
-    for table, filters in (("summaries", []), ("visits", [("filter", "title!=")])):
+    for table, filters in (("summaries", []), ("visits", [("filter", "depth!=0")])):
         found = {row["path"]: row["pageviews"] for row in report(install, site, asked + filters)["rows"]}
         assert found == by_page, f"the {table} have {sum(found.values())} of {len(stored)} hits"
 

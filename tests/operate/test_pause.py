@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from contextvars import Context
 
 import pytest
 from msgspec.structs import replace
@@ -51,8 +52,8 @@ def test_an_import_waits_out_a_pause_that_outlasts_its_lease(empty, site, admit)
 
 
 def test_a_second_pause_is_refused(empty):
-    with Pause(empty).held(), pytest.raises(ValueError, match="Another backup"), Pause(empty).held():
-        pass
+    with Pause(empty).held(), pytest.raises(ValueError, match="Another backup"):
+        Context().run(ExitStack().enter_context, Pause(empty).held())  # as another command would
 
 
 def test_a_pause_gives_way_before_the_buffer_is_full(empty, site, admit):

@@ -56,7 +56,9 @@ def kept(dimension):
 
 def reach(dimension):
     question = Question(SITE, PERIOD, by=(dimension, DIMENSIONS["browser_version"]))
-    return "hits" if "hits" in tables_of(question, METRICS["visitors"]) else "visits"
+    return (
+        "hits" if dimension.kind == "call" or "hits" in tables_of(question, METRICS["visitors"]) else "visits"
+    )
 
 
 def test_the_reference_lists_the_catalog():

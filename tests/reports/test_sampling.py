@@ -47,7 +47,8 @@ def test_a_large_site_gets_totals_within_2_percent_and_only_where_it_asks_and_ma
 
 def test_a_sample_takes_whole_visits_and_each_period_has_its_own(store, ask, monkeypatch):
     store(40_000)
-    monkeypatch.setattr(plan, "SAMPLED_VISITS", 1000)
+    for limit in ("LARGE_VISITS", "FOR_TOTALS"):
+        monkeypatch.setattr(plan, limit, 1000)
     answer = ask(f"{FILTERED}&accuracy=fast&by=path&metrics=pageviews&compare=previous")
     assert (answer["sampled"], "sampled" in answer["previous"]) == (16, False)
     (later_pages,) = {row["pageviews"] for row in answer["rows"][1:]}

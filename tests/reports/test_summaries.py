@@ -19,7 +19,7 @@ def insert(install, site, at):
         time = at("10:00")
         visit = time + 28800 << 32
         rows = (
-            json.dumps([site.id, time, 28800, "pageview", f"/{n % 50_000}", n, n, visit + n, 1, 1, 1])
+            json.dumps([site.id, time, 28800, "pageview", f"/{n % 50_000}", n, n, visit + n, 1, 1])
             for n in range(1, count + 1)
         )
         columns = (
@@ -33,12 +33,8 @@ def insert(install, site, at):
             "visit",
             "action",
             "step",
-            "stream_position",
         )
-        settings = INSERT_SETTINGS | {
-            "insert_deduplication_token": site.id + token,
-            "insert_allow_materialized_columns": 1,
-        }
+        settings = INSERT_SETTINGS | {"insert_deduplication_token": site.id + token}
         install.clickhouse.raw_insert(
             "footfall.hits", columns, "\n".join(rows), settings, "JSONCompactEachRow"
         )

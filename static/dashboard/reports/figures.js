@@ -76,7 +76,8 @@ export function Figures({ view, metrics, chosen }) {
     </a>`;
   }
   // The tiles are drawn before their figures arrive, so that the page does not jump.
-  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {}, estimated: answer.estimated ?? (!answer.error && fair.estimated) }}>
+  const state = answer.estimated || answer.error || !fair.estimated ? answer : fair;
+  return html`<${Loaded} answer=${{ ...state, data: answer.data ?? {} }}>
     ${(/** @type {Partial<Report>} */ report) =>
       html`<div class="figures">${metrics.map((name) => tile(report, name))}</div>
         <${Missing} catalog=${catalog} report=${report} />`}

@@ -1,5 +1,6 @@
 /** The period, comparison and filters that the address holds, and the questions and links that follow. */
 
+import { useRef } from "../../vendor/preact.js";
 import { useAnswer } from "../api.js";
 import { comparison, parseRange, presets, writeRange } from "../periods.js";
 import { language } from "../preferences.js";
@@ -103,7 +104,10 @@ export function useReport(view, asked) {
   const first = useAnswer(view && question(view, "report", { ...asked, accuracy: "fast" }));
   const sampled = Boolean(first.data?.sampled ?? first.data?.previous?.sampled);
   const exact = useAnswer(view && sampled && !first.loading ? question(view, "report", asked) : null);
-  if (!sampled) return first;
-  if (exact.data && !exact.loading) return exact;
-  return { ...first, estimated: true, error: exact.error, reload: exact.reload };
+  const shown = useRef(first);
+  if (first.loading) return { ...shown.current, error: undefined, loading: true };
+  if (!sampled) shown.current = first;
+  else if (exact.data && !exact.loading) shown.current = exact;
+  else shown.current = { ...first, estimated: true, error: exact.error, reload: exact.reload };
+  return shown.current;
 }

@@ -9,9 +9,12 @@ from clickhouse_connect.driver import Client
 from ..buffer.lane import LIVE
 from ..buffer.leases import Leases
 from ..install import Install
+from ..load import upgrade
 from ..store.client import INSERT_SETTINGS, kill_marked, select, spilling
 from ..store.history import GAPS, HISTORY, visits_of
 from ..store.retention import VISITS, kept_days
+from . import lanes
+from .pause import Pause
 
 log = logging.getLogger(__name__)
 
@@ -37,15 +40,31 @@ def fill_visits(install: Install) -> None:
     if not _unfilled_days(client):
         return
     with Leases(install.redis, LIVE.key("backfill")).alone():
-        if days := _unfilled_days(client):
+        days = _unfilled_days(client)
+        if days:
             client.command(_NOTE_EXPIRED_HITS)
-        if has_hits := bool(days and client.command("SELECT count() FROM footfall.hits")):
-            _announce(client)
+        if days and client.command("SELECT count() FROM footfall.hits"):
+            _fill_days(install, days)
+        else:
+            _mark_filled(client, days)
+
+
+def _fill_days(install: Install, days: list[date]) -> None:
+    client = install.clickhouse
+    _announce(client)
+    with Pause(install).held() as pause:
+        # Format 1 may have left a batch half stored, and only the hits can tell its repeats.
+        for lane in lanes.find(install.redis).values():
+            if upgrade.is_needed(install.redis, lane):
+                pause.load_waiting(lane)
         for number, day in enumerate(days, 1):
-            if has_hits:
-                log.warning("Making visits from the hits: day %d of %d", number, len(days))
-                _fill(client, day, install.budget.insert)
-            client.command(f"INSERT INTO {GAPS} SELECT '', %s, true", [day])
+            log.warning("Making visits from the hits: day %d of %d", number, len(days))
+            _fill(client, day, install.budget.insert)
+            _mark_filled(client, [day])
+
+
+def _mark_filled(client: Client, days: list[date]) -> None:
+    client.insert(GAPS, [("", day, True) for day in days], settings=INSERT_SETTINGS)
 
 
 def _unfilled_days(client: Client) -> list[date]:

@@ -1,18 +1,22 @@
 """The upgrade that makes visits from stored hits, and how long visits are then kept."""
 
+import io
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from msgspec.structs import replace
 
-from footfall.app import prepare
+from footfall.app import opened, prepare
+from footfall.buffer.batches import PAUSE
 from footfall.embedded import services
 from footfall.install import Install
-from footfall.load import backfill
 from footfall.load.loader import Loader
+from footfall.operate import backfill
+from footfall.operate.backup import back_up, restore
 from footfall.reports import BadQuestion, TooCostly, report
 from footfall.reports.periods import clock
 from footfall.settings import Settings
@@ -62,20 +66,24 @@ def forget_visits(install):
 def page_views(install, site, days, filter="title=="):
     params = [
         ("from", str(clock(site).date() - timedelta(days))),
-        ("metrics", "pageviews"),
+        ("metrics", "pages_per_visit,visits"),
         ("filter", filter),
     ]
     with closing(Install(install.settings)) as again:
-        return report(again, site, params)["totals"]["pageviews"]
+        totals = report(again, site, params)["totals"]
+    return totals["pages_per_visit"] * totals["visits"]
 
 
 def test_an_interrupted_upgrade_goes_on_says_what_is_kept_and_loses_no_figure(blank, site, admit, caplog):
     def interrupted(client, day, memory):
         fill(client, day, memory)
+        assert blank.redis.exists(PAUSE)
         if day > clock(site).date() - timedelta(15):
             raise KeyboardInterrupt
 
     forget_visits(blank)
+    with pytest.raises(TooCostly, match="being upgraded"):
+        page_views(blank, site, 25)
     fill = backfill._fill
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(backfill, "_fill", interrupted)
@@ -114,3 +122,19 @@ def test_visits_that_a_shorter_retention_deleted_are_not_passed_off_as_none(blan
     assert page_views(blank, site, 55) == 6
     with pytest.raises(BadQuestion, match="needs single visits"):
         page_views(blank, site, 90)
+
+
+def test_nor_are_those_that_a_restored_backup_had_not_kept(blank, site, tmp_path):
+    started(blank, visit_retention_days=40)
+    back_up(blank, file := io.BytesIO())
+    with opened(Settings(data_dir=str(tmp_path / "restored"))) as restored:
+        restore(restored, file, partial(prepare, restored))
+        assert page_views(restored, site, 55) == 6
+        with pytest.raises(BadQuestion, match="needs single visits"):
+            page_views(restored, site, 90)
+
+
+def test_visits_whose_ttl_was_removed_do_not_expire(blank, site):
+    blank.clickhouse.command(f"ALTER TABLE {HISTORY} REMOVE TTL")
+    retention.expire(blank.clickhouse)
+    assert blank.clickhouse.command("SELECT count() FROM footfall.visits") == len(AGES)
