@@ -123,7 +123,8 @@ class Reader:
             return self._spelled(first, answers, urls)
         rest, exact = self._load([url.replace(FAST, "") for url in estimates.values()])
         error = _worst_error(dict(zip(estimates, exact, strict=True)))
-        return f"first {first:.2f} s (off by {error:.1%}), exact {self._spelled(first + rest, exact, urls)}"
+        whole = self._spelled(first + rest, exact, urls)
+        return f"first {first:.2f} s (totals off by {error:.1%}), exact {whole}"
 
     def _one(self, url: str) -> str:
         return self._spelled(*self._load([url]), [url])
@@ -164,7 +165,7 @@ def _worst_error(exact_answers: dict[httpx.Response, httpx.Response]) -> float:
             for name, value in estimate.json()["totals"].items()
             if value and exact.is_success
         ),
-        default=float("nan"),
+        default=0,
     )
 
 

@@ -14,7 +14,7 @@ from .query import build, tables_of
 from .question import Question
 from .reader import fetch
 
-LARGE_VISITS = 400_000  # fewer are never sampled
+LARGE_VISITS = 400_000  # a site's period with fewer is never sampled
 # The fewest visits that a sample holds. The first puts totals within 2%.
 FOR_TOTALS, FOR_ROWS = 100_000, 20_000
 _PROBE = 256
@@ -60,8 +60,15 @@ def _will_do(question: Question, metrics: list[Metric]) -> bool:
 
 def _sample_size(install: Install, question: Question, enough: int) -> int:
     """The smallest sample that holds enough of the visits that pass the filters; 1 for all of them."""
-    probe = Question(
-        question.site, question.period, question.filters, metrics=(METRICS["visits"],), sample=_PROBE
-    )
-    ((visits,),) = fetch(install, build(probe))
-    return next(size for size in SAMPLES if visits / size >= enough) if visits >= LARGE_VISITS else 1
+    visits = _visits(install, replace(question, sample=_PROBE))
+    if visits / min(SAMPLES) < enough:
+        return 1
+    if visits < LARGE_VISITS and _visits(install, replace(question, filters=())) < LARGE_VISITS:
+        return 1
+    return next(size for size in SAMPLES if visits / size >= enough)
+
+
+def _visits(install: Install, question: Question) -> float:
+    total = replace(question, by=(), metrics=(METRICS["visits"],))
+    visits: float = fetch(install, build(total))[0][0]
+    return visits

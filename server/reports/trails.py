@@ -41,6 +41,7 @@ _VISIT = {
     "ip": "anyIf(ip, action = 1)",
     "user_id": "argMaxIf(user_id, action, user_id != '')",
 } | {name: f"any({name})" for name in _CONSTANT}
+_NEVER = 2**32 - 1
 _VISITS = Measure("first_hits", "visit", ("opens", "$action = 1"))
 _HIT = ("time", "type", "host", "path", "title", "name")
 
@@ -68,21 +69,15 @@ def funnel(install: Install, site: Site, params: Params) -> dict[str, Any]:
     count = count_visits(question, MEASURES["visits"], bind)
     assert count  # a visit's own row has nothing that only hits have
     require_kept(install, question, count.scan.tables)
-    met = " + ".join(f"{matches(step, site, bind)} * {1 << place}" for place, step in enumerate(steps))
-    # In order, each hit takes the visit one step further at most.
+    # Each step is taken by the visit's earliest action that matches it and follows the step before.
+    taken = ["0 AS step0"]
+    for number, step in enumerate(steps, 1):
+        action = f"if({matches(step, site, bind)} AND $action > step{number - 1}, $action, {_NEVER})"
+        taken.append(f"{over_trail('arrayMin', action)} AS step{number}")
     sql = f"""
-        SELECT {", ".join(f"countIf(reached > {place})" for place in range(len(steps)))} FROM (
-            SELECT {over_trail("arrayMap", f"toUInt8({met})")} AS masks, arrayFold(
-                (done, mask) -> done + bitTest(toUInt16(mask), done),
-                arraySort(
-                    (mask, action) -> action,
-                    arrayFilter(mask -> mask != 0, masks),
-                    arrayFilter((action, mask) -> mask != 0, actions, masks)
-                ),
-                toUInt64(0)
-            ) AS reached
-            FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
-        )"""
+        WITH {", ".join(taken)}
+        SELECT {", ".join(f"countIf(step{number} < {_NEVER})" for number in range(1, len(steps) + 1))}
+        FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}"""
     (counts,) = fetch(install, Query(sql, bind, is_long=True))
     return {
         "steps": [
