@@ -48,13 +48,7 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
     sort, width, end = question.sort, len(question.by), question.offset + question.limit + 1
     if not (isinstance(sort, Metric) and question.descending and end <= 1000):
         return None
-    if all(_is_sum(question, each) for each in question.metrics):
-        return None
-    # From the visits, ranking costs a second scan. From the summaries it spares the tail's large states.
-    has_tail = question.limit <= _SHORT_LIST and not any(each.order or each.seconds for each in question.by)
-    has_tail |= any(each.many for each in question.by)
-    has_many = any(each.many and each.kind not in OF_VISITS for each in question.by)
-    if not has_many and (not has_tail or build(question).tables != {"summaries"}):
+    if all(_is_sum(question, each) for each in question.metrics) or not _is_worth_ranking(question):
         return None
     if _is_sum(question, sort):
         ranked = ask(install, replace(question, metrics=(sort,)))
@@ -72,6 +66,15 @@ def _leaders(install: Install, question: Question) -> Sequence[Row] | None:
     rows = rows_for(install, question, sorted(tuple(row[:width]) for row in ranked[:pool]))
     rows.sort(key=lambda row: -row[column])
     return rows[question.offset : end] if rows[end - 1][column] > ranked[pool][width] else None
+
+
+def _is_worth_ranking(question: Question) -> bool:
+    """From the summaries, it spares the large states of the tail. Elsewhere it costs a second scan."""
+    by = question.by
+    if build(question).tables != {"summaries"}:
+        return any(each.many and each.kind not in OF_VISITS for each in by)
+    is_short_list = question.limit <= _SHORT_LIST and not any(each.order or each.seconds for each in by)
+    return is_short_list or any(each.many for each in by)
 
 
 def _is_sum(question: Question, metric: Metric) -> bool:

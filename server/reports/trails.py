@@ -51,8 +51,8 @@ def visit_log(install: Install, site: Site, params: Params) -> dict[str, Any]:
     limit, offset = given.number("limit", 50, 1, MAX_VISITS), given.number("offset", 0, 0, 10**6)
     language = given.language()
     question = _selection(given, site)
-    require_kept(install, question, {"hits"})
     count = count_hits(question, _VISITS, bind)
+    require_kept(install, question, count.scan.tables)
     newest = f"""
         SELECT visit FROM {count.scan.source} WHERE {every([count.scan.where, *count.where])}
         ORDER BY visit DESC LIMIT {limit + 1} OFFSET {offset}"""

@@ -83,7 +83,9 @@ export function Grid({ view, metric, drills }) {
       ${TILES.map(draw)}
     </div>`;
   }
-  return html`<${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>${tiles}<//>`;
+  return html`<div class="map">
+    <${Loaded} answer=${{ ...answer, data: answer.data ?? {} }}>${tiles}<//>
+  </div>`;
 }
 
 /** @param {{view: View, title: string, metrics: string[]}} props */
