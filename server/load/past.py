@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +22,7 @@ from ..hit import Hit, Reason
 from ..install import Install
 from ..process import tune
 from ..settings import Settings
+from ..store.client import when_memory_allows
 from . import receipts
 from .loader import Loader
 from .rows import browser_of
@@ -86,7 +88,7 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
         with ThreadPoolExecutor(1) as thread:  # ClickHouse takes one batch while the next is sifted
             loading = thread.submit(_load_all, loader)
             for batch in batches:
-                if fresh := _sift(install, site_id, batch, dropped):
+                if fresh := when_memory_allows(partial(_sift, install, site_id, batch, dropped)):
                     loading.result()
                     fresh.sort(key=attrgetter("time"))
                     for at in range(0, len(fresh), _HITS_AN_APPEND):
@@ -103,10 +105,10 @@ def load(install: Install, site_id: str, batches: Iterable[Sequence[Hit]]) -> Co
 
 def _load_all(loader: Loader) -> None:
     """Also through a pause."""
-    loader.drain()
+    when_memory_allows(loader.drain)
     while loader.batches.has_entries():
         time.sleep(0.2)
-        loader.drain()
+        when_memory_allows(loader.drain)
 
 
 def _sift(install: Install, site_id: str, hits: Sequence[Hit], dropped: Counter[str]) -> list[Hit]:

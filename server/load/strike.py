@@ -7,8 +7,9 @@ from ..accounts.lock import exclusive
 from ..install import Install
 from ..reports.summarize import summarize
 from ..store.client import INSERT_SETTINGS
-from ..store.erase import delete_rows, mutate
+from ..store.erase import delete_rows
 from ..store.history import HISTORY
+from ..store.migrate import expand
 from ..store.space import require_room_to_rewrite
 from .orders import COLUMNS, STRUCK, TABLE, fingerprint
 
@@ -36,9 +37,11 @@ _COPY = f"""
             SELECT visit, action FROM footfall.hits WHERE {_NAMED} AND type = '{STRUCK}'
         )
     )"""
+# It goes through every part, which can take minutes. Nobody waits: reports apply it as they read.
+# ClickHouse then takes a lambda's parameters for columns, so they are named after some.
 _STRIKE_IN_VISITS = f"""
-    UPDATE types = arrayMap(
-        (type, name) -> if(type = 'order' AND name = {{order:String}}, '{STRUCK}', type), types, names
+    ALTER TABLE {HISTORY} $on_cluster UPDATE types = arrayMap(
+        (types, names) -> if(types = 'order' AND names = {{order:String}}, '{STRUCK}', types), types, names
     )
     WHERE site = {{site:String}} AND has(names, {{order:String}}) AND day IN {{days:Array(Date)}}"""
 
@@ -58,6 +61,7 @@ def strike_order(install: Install, site_id: str, order: str) -> bool:
         )
         sql = f"SELECT groupUniqArray(visit_day) FROM footfall.hits WHERE {_ORDER}"
         ((days,),) = client.query(sql, given).result_rows
-        mutate(client, install.settings, HISTORY, _STRIKE_IN_VISITS, given | {"days": days})
+        sql = expand(_STRIKE_IN_VISITS, install.settings)
+        client.command(sql, given | {"days": days}, settings={"mutations_sync": 0})
         delete_rows(client, install.settings, "footfall.hits", _ORDER, given)
     return bool(types)

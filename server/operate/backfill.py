@@ -3,6 +3,7 @@
 import logging
 import secrets
 from datetime import date
+from functools import partial
 
 from clickhouse_connect.driver import Client
 
@@ -10,7 +11,7 @@ from ..buffer.lane import LIVE
 from ..buffer.leases import Leases
 from ..install import Install
 from ..load import upgrade
-from ..store.client import INSERT_SETTINGS, kill_marked, select, spilling
+from ..store.client import INSERT_SETTINGS, kill_marked, select, spilling, when_memory_allows
 from ..store.history import GAPS, HISTORY, visits_of
 from ..store.retention import VISITS, kept_days
 from . import lanes
@@ -59,7 +60,7 @@ def _fill_days(install: Install, days: list[date]) -> None:
                 pause.load_waiting(lane)
         for number, day in enumerate(days, 1):
             log.warning("Making visits from the hits: day %d of %d", number, len(days))
-            _fill(client, day, install.budget.insert)
+            when_memory_allows(partial(_fill, client, day, install.budget.insert))
             _mark_filled(client, [day])
 
 

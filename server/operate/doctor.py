@@ -110,17 +110,16 @@ def _clickhouse(install: Install) -> Said:
 
 def _schema(install: Install) -> Said:
     tables.require_schema(install.clickhouse)
-    for kept, wanted, setting in (
-        (HITS, install.settings.retention_days, "FOOTFALL_RETENTION_DAYS"),
-        (VISITS, install.settings.visit_retention_days, "FOOTFALL_VISIT_RETENTION_DAYS"),
-    ):
-        days = kept_days(install.clickhouse, kept)
-        fact = f"{kept.what.capitalize()} are kept for {days} days"
-        if wanted in (0, days):
-            yield "ok", fact
-        else:
-            advice = f"Give every node and command the same {setting}."
-            yield "warning", f"{fact}, but the setting here is {wanted}. {advice}"
+    settings = install.settings
+    hit_days, visit_days = (kept_days(install.clickhouse, kept) for kept in (HITS, VISITS))
+    fact = f"Hits are kept for {hit_days} days, and visits for {visit_days}"
+    if settings.retention_days in (0, hit_days) and settings.visit_retention_days in (0, visit_days):
+        yield "ok", fact
+    else:
+        advice = (
+            "Give every node and command the same FOOTFALL_RETENTION_DAYS and FOOTFALL_VISIT_RETENTION_DAYS."
+        )
+        yield "warning", f"{fact}, but the settings here differ. {advice}"
 
 
 def _loader(install: Install) -> Said:

@@ -26,7 +26,7 @@ _PIECE_BYTES = 1 << 20
 OURS = "database IN ('footfall', 'footfall_private')"
 
 # One thread keeps the rows in their order, in which they compress well, and leaves cores for the collector.
-_READING = {"max_threads": 1, "max_execution_time": 0}
+_READING = {"max_threads": 1, "max_execution_time": 0, "apply_mutations_on_fly": 1}
 _WRITING = {**INSERT_SETTINGS, "input_format_skip_unknown_fields": 0, "max_insert_threads": 1}
 # ClickHouse does not see how large distinct counts are, so only their rows can bound a block.
 _STATE_ROW_BYTES, _STATE_BLOCK_ROWS, _BLOCK_ROWS = 64 << 10, 256, 16_384

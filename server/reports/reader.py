@@ -22,6 +22,7 @@ QUERY_SETTINGS: dict[str, Any] = {
     "readonly": 2,  # only then does ClickHouse cancel a query whose client has gone
     "preferred_block_size_bytes": 0,
     "do_not_merge_across_partitions_select_final": 1,
+    "apply_mutations_on_fly": 1,  # a struck order
     "use_skip_indexes_if_final": 1,
     "use_skip_indexes_if_final_exact_mode": 1,  # with all pieces of the visits that an index finds
 }

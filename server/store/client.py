@@ -1,7 +1,8 @@
 """The connection to ClickHouse."""
 
 import struct
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from clickhouse_connect.driver import Client
 from clickhouse_connect.driver.exceptions import DatabaseError
 
 OUT_OF_MEMORY = 241
+MEMORY_PATIENCE_SECONDS = 120
 _NOTHING_TO_KILL = 785
 
 # Defaults move between versions, so what exactly-once loading relies on is spelled out.
@@ -73,6 +75,18 @@ def select(
 ) -> Sequence[Sequence[Any]]:
     """For loaders: it sees every insert that was acknowledged, and leaves the other cores alone."""
     return client.query(sql, parameters, _LOOKING, query_formats=formats).result_rows
+
+
+def when_memory_allows[T](work: Callable[[], T]) -> T:
+    """For work that is safe to do again. Merges may take most of a small server's memory for a while."""
+    deadline = time.monotonic() + MEMORY_PATIENCE_SECONDS
+    while True:
+        try:
+            return work()
+        except DatabaseError as error:
+            if error.code != OUT_OF_MEMORY or time.monotonic() > deadline:
+                raise
+        time.sleep(1)
 
 
 def spilling(memory: int) -> dict[str, int]:

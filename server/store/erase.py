@@ -1,11 +1,12 @@
 """Deleting what is stored about a site, or about one person."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 
 from clickhouse_connect.driver import Client
 
 from ..settings import Settings
+from .client import select
 from .history import HISTORY, VISIT_ID
 from .migrate import expand
 
@@ -26,7 +27,9 @@ _OLD_PARTS = f"SELECT path FROM system.parts WHERE database || '.' || table IN {
 
 def erase_site(client: Client, settings: Settings, site_id: str) -> None:
     for database, table in client.query(_TABLES_WITH_SITES).result_rows:
-        delete_rows(client, settings, f"{database}.{table}", "site = {site:String}", {"site": site_id})
+        # A deletion takes time for each part of the table, also one without such rows.
+        if select(client, f"SELECT 1 FROM {database}.{table} WHERE site = %s LIMIT 1", [site_id]):
+            delete_rows(client, settings, f"{database}.{table}", "site = {site:String}", {"site": site_id})
 
 
 def visitors_of(client: Client, site_id: str, user_id: str) -> set[int]:
@@ -106,10 +109,6 @@ def remove_old_parts(client: Client) -> bool:
 def delete_rows(
     client: Client, settings: Settings, table: str, condition: str, given: dict[str, str]
 ) -> None:
-    mutate(client, settings, table, f"DELETE WHERE {condition}", given)
-
-
-def mutate(client: Client, settings: Settings, table: str, change: str, given: Mapping[str, object]) -> None:
-    """Rewrites the parts, so old rows leave the disk too. ClickHouse finishes it even if we are cut off."""
-    sql = expand(f"ALTER TABLE {table} $on_cluster {change}", settings)
-    client.command(sql, dict(given), settings=_LONG_QUERY | {"mutations_sync": 1})
+    """Rewrites the parts, so the rows leave the disk too. ClickHouse finishes it even if we are cut off."""
+    sql = expand(f"ALTER TABLE {table} $on_cluster DELETE WHERE {condition}", settings)
+    client.command(sql, given, settings=_LONG_QUERY | {"mutations_sync": 1})

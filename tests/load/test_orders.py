@@ -122,6 +122,16 @@ def test_a_struck_order_leaves_every_figure_and_does_not_come_back(install, site
     check_struck(table)
 
 
+def test_a_strike_does_not_wait_for_the_visits_to_be_rewritten(install, site, shop, table):
+    install.clickhouse.command("SYSTEM STOP MERGES footfall.visit_history")
+    try:
+        assert strike_order(install, site.id, ORDER["name"])
+        check_struck(table)
+        assert table(MONEY, filter="depth!=21+") == (1, 0.1)
+    finally:
+        install.clickhouse.command("SYSTEM START MERGES footfall.visit_history")
+
+
 @pytest.mark.parametrize("step", ["_COPY", "delete_rows"])
 def test_a_strike_that_was_cut_short_can_be_finished(install, site, shop, table, step):
     with pytest.MonkeyPatch.context() as patch:

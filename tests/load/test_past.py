@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
+from clickhouse_connect.driver.exceptions import DatabaseError
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -10,6 +11,8 @@ from msgspec.structs import replace
 from footfall.buffer.batches import Batches
 from footfall.install import Install
 from footfall.load import past
+from footfall.load.inserts import Inserts
+from footfall.store.client import OUT_OF_MEMORY
 
 EARLIER = int(time.time()) - 5 * 86400
 
@@ -98,3 +101,20 @@ def test_no_late_hit_falls_into_a_batch_after_one_that_followed_it(delays):
     batches = batched([60 * n - delay for n, delay in enumerate(delays)], 30)
     loaded = [time for batch in batches for time in sorted(batch)]
     assert loaded == sorted(loaded)
+
+
+def test_an_import_waits_while_merges_have_the_memory(install, site, admit, monkeypatch):
+    def short_at_first(work):
+        failures = iter([True])
+
+        def run(*arguments):
+            if next(failures, False):
+                raise DatabaseError("(total) memory limit exceeded", code=OUT_OF_MEMORY)
+            return work(*arguments)
+
+        return run
+
+    monkeypatch.setattr(past, "_sift", short_at_first(past._sift))
+    monkeypatch.setattr(Inserts, "add_refusals", short_at_first(Inserts.add_refusals))
+    assert past.load(install, site.id, [admit(site, view("/a"), view("/b", 1))]) == {"stored": 2}
+    assert steps(install, site) == [("/a", 1), ("/b", 2)]

@@ -66,7 +66,7 @@ def test_it_finds_a_wrong_clock_a_full_disk_and_another_retention(troubles, monk
     monkeypatch.setattr(doctor, "LITTLE_SPACE", 1 << 70)
     found = troubles(retention_days=7)
     assert list(found) == ["schema", "disk", "clocks"]
-    assert "kept for 30 days, but the setting here is 7" in found["schema"]
+    assert "kept for 30 days, and visits for 762, but the settings here differ" in found["schema"]
 
 
 def test_it_finds_merges_that_fall_behind(empty, troubles):
