@@ -141,9 +141,9 @@ def test_a_backlog_of_100_000_drains(server, summarized):
     eventually(lambda: summarized(site_id) == (100_000, 0, 50_000), 120)
 
 
-def test_a_visit_with_the_longest_fields_is_stored(server, summarized):
+def test_a_visit_with_the_longest_fields_is_stored_as_several_that_can_be_merged(server, summarized):
     send_long_visit(server, site_id := server.add_site(), 10_000)
-    eventually(lambda: summarized(site_id) == (10_000, 0, 1), 120)
+    eventually(lambda: summarized(site_id) == (10_000, 0, 13), 120)
 
 
 def test_a_demo_and_a_backup_finish_beside_a_flood(server, summarized):

@@ -9,6 +9,9 @@ from .source import from_app
 
 ACTIONS = frozenset({"pageview", "event", "order"})  # the types that begin a visit and keep it open
 LONGEST_SECONDS = 86400  # a screen that reloads itself never pauses
+# A visit is one row, which a small server must be able to merge. This is about 10,000 ordinary hits.
+MOST_CHARACTERS = 1_000_000
+_CHARACTERS_A_HIT = 20  # for its numbers
 
 
 class Visit(Struct, array_like=True, gc=False):
@@ -33,6 +36,7 @@ class Visit(Struct, array_like=True, gc=False):
     leaves: int = 0
     guessed_page: str = ""  # the page whose time was last taken from the gap between two hits
     guessed_seconds: int = 0
+    characters: int = 0
 
 
 def recency(visit: Visit) -> tuple[int, int, int]:
@@ -51,8 +55,10 @@ def open_at(visits: Sequence[Visit], time: int) -> Visit | None:
 
 
 def continues(visit: Visit, hit: Hit) -> bool:
-    """False if the hit is a new arrival from elsewhere, or the visit has lasted a day."""
+    """False if the hit is a new arrival from elsewhere, or the visit has lasted a day or is full."""
     if hit.time - visit.start >= LONGEST_SECONDS and hit.type in ACTIONS:
+        return False
+    if visit.characters >= MOST_CHARACTERS and (hit.type in ACTIONS or hit.type == "leave"):
         return False
     came, began = hit.source, visit.source
     if hit.type != "pageview" or hit.reload or came.channel == "direct":
@@ -105,6 +111,7 @@ def advance(visit: Visit, hit: Hit) -> tuple[int, int, int, int, str]:
     uncovered = max(hit.time - visit.start - visit.seconds, 0)
     if visit.id and hit.type in ACTIONS:
         action = visit.actions = visit.actions + 1
+        visit.characters += len(hit.host + hit.path + hit.title + hit.name + hit.category) + _CHARACTERS_A_HIT
         seconds = uncovered
         if visit.page and not visit.leaves:
             page_seconds = _guess(visit, seconds)
@@ -114,6 +121,7 @@ def advance(visit: Visit, hit: Hit) -> tuple[int, int, int, int, str]:
     elif hit.type == "leave":
         seconds = min(hit.visible_seconds, uncovered)
         visit.leaves += 1
+        visit.characters += len(hit.path) + _CHARACTERS_A_HIT
         if visit.page:
             page_seconds, previous_page = _measure(visit, hit), hit.path
     visit.seconds += seconds
