@@ -1,5 +1,6 @@
 """A backup's file: a ZIP of Zstandard members, whose manifest is written last and so marks it as whole."""
 
+import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
 from compression.zstd import ZstdError
@@ -41,7 +42,10 @@ class Archive:
         self._members = members
 
     def writing(self, name: str) -> IO[bytes]:
-        return self._members.open(name, "w", force_zip64=True)
+        """Of several members with one name, the last is read."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Duplicate name")
+            return self._members.open(name, "w", force_zip64=True)
 
     def reading(self, name: str) -> IO[bytes]:
         """Its checksum is tested at its end."""

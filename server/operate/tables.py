@@ -30,6 +30,7 @@ _READING = {"max_threads": 1, "max_execution_time": 0, "apply_mutations_on_fly":
 _WRITING = {**INSERT_SETTINGS, "input_format_skip_unknown_fields": 0, "max_insert_threads": 1}
 # ClickHouse does not see how large distinct counts are, so only their rows can bound a block.
 _STATE_ROW_BYTES, _STATE_BLOCK_ROWS, _BLOCK_ROWS = 64 << 10, 256, 16_384
+_FEWEST_BLOCK_ROWS = 16
 _MOST_SHRINKING = 8
 _MERGE_SECONDS = 60
 _ANY_SIZE = {"max_table_size_to_drop": 0, "max_partition_size_to_drop": 0}
@@ -71,9 +72,20 @@ def partitions(client: Client, table: str) -> list[str]:
 
 
 def save(client: Client, table: str, partition: str, archive: Archive) -> None:
+    """Where a few rows are very large, such as long visits, it starts over in smaller blocks."""
+    usual = _STATE_BLOCK_ROWS if _has_states(client, table) else _BLOCK_ROWS
+    for block_rows in (usual, usual // 8):
+        try:
+            return _save(client, table, partition, archive, block_rows)
+        except ConnectionError, DatabaseError:  # an error in mid-answer does not say which it is
+            time.sleep(1)
+    return _save(client, table, partition, archive, _FEWEST_BLOCK_ROWS)
+
+
+def _save(client: Client, table: str, partition: str, archive: Archive, block_rows: int) -> None:
     """The Native format names its columns, and carries aggregate states as they are."""
     sql = f"SELECT * FROM {quoted(table)} WHERE _partition_id = {{partition:String}}"
-    settings = _READING | {"max_block_size": _STATE_BLOCK_ROWS if _has_states(client, table) else _BLOCK_ROWS}
+    settings = _READING | {"max_block_size": block_rows}
     try:
         with (
             client.raw_stream(sql, {"partition": partition}, settings, fmt="Native") as rows,

@@ -9,11 +9,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
+from shutil import copyfileobj
 from threading import Event
 
 import httpx
 import pytest
 from msgspec.structs import replace
+from urllib3.exceptions import ProtocolError
 
 from footfall.accounts import tokens, users
 from footfall.app import prepare
@@ -305,3 +307,17 @@ def test_a_partition_that_runs_out_of_memory_is_restored_once_in_smaller_blocks(
     assert any(again == first // 2 for first, again in zip(sizes[::2], sizes[1::2], strict=True))
     for sql in (HITS, VISITS, SUMMARIES):
         assert rows(empty, sql) == rows(source, sql) != []
+
+
+def test_a_partition_that_breaks_off_is_saved_again_in_smaller_blocks(source, shop, empty, monkeypatch):
+    def breaking_once(rows, member, size):
+        if next(calls) == 0:
+            member.write(rows.read(100))
+            raise ProtocolError("Connection broken")
+        copyfileobj(rows, member, size)
+
+    calls = itertools.count()
+    monkeypatch.setattr(tables, "copyfileobj", breaking_once)
+    back_up(source, file := io.BytesIO())
+    restore_bytes(empty, file.getvalue())
+    assert rows(empty, HITS) == rows(source, HITS) != []

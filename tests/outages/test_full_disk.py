@@ -51,7 +51,7 @@ def test_a_disk_that_hits_filled_is_freed_by_a_lower_retention(disk):
             old += accepted
             time.sleep(0.05)
         assert (accepted, old > 10_000) == (0, True)
-        eventually(lambda: number(server, HITS) == recent + old)
+        eventually(lambda: number(server, HITS) == recent + old, 120)  # it may wait for merged parts to go
         disk.fill(leaving=17 * MB)  # merges have given some back
         assert health(server) == FULL
         assert "lower FOOTFALL_RETENTION_DAYS" in faults(server)["disk"]

@@ -132,4 +132,7 @@ def test_a_login_without_the_dangerous_commands_serves_and_operates(pair, tmp_pa
 
 def test_a_login_without_the_dangerous_commands_erases(pair, tmp_path):
     server = Server(tmp_path, redis_url=hosted_url(pair))
-    assert server.run("erase", "--site", server.add_site(), "--user", "nobody") == "Hits erased: 0.\n"
+    assert (
+        server.run("erase", "--site", server.add_site(), "--user", "nobody")
+        == "Hits erased: 0. Visits erased: 0.\n"
+    )
