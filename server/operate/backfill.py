@@ -65,7 +65,9 @@ def _fill_days(install: Install, days: list[date]) -> None:
 
 
 def _mark_filled(client: Client, days: list[date]) -> None:
-    client.insert(GAPS, [("", day, True) for day in days], settings=INSERT_SETTINGS)
+    """Not by `client.insert`, which would make `serve` import 50 MB of data frame libraries."""
+    sql = f"INSERT INTO {GAPS} SELECT '', arrayJoin({{days:Array(Date)}}), true"
+    client.command(sql, {"days": days}, settings=INSERT_SETTINGS)
 
 
 def _unfilled_days(client: Client) -> list[date]:

@@ -197,7 +197,8 @@ def test_running_loaders_each_take_their_own_visitors(install, site, lane, admit
 def test_past_hits_share_no_batch_with_live_ones_and_never_make_them_wait(
     install, site, lane, admit, summarized
 ):
-    orders = [{"type": "order", "visitor": "shop", "time": NOW - days * DAY} for days in range(3650)]
+    ages = (0, *range(800, 4449))  # too old to be kept as visits, whose days would slow the other tests
+    orders = [{"type": "order", "visitor": "shop", "time": NOW - days * DAY} for days in ages]
     loader = Loader(install, lane)
     loader.batches.append(admit(site, *orders, {"visitor": "reader"}), {}, NOW, ROOM)
     past, live = loader.load_round()

@@ -3,13 +3,16 @@
 import re
 import secrets
 import time
+from contextlib import closing
 
 import httpx
 import pytest
 
 from footfall.budget import MB
 from footfall.disk import loading_must_wait, refuses_hits
+from footfall.embedded.login import OWNER, Login
 from footfall.settings import Settings
+from footfall.store.client import connect
 from tests.outages.acting import fails, faults, health, hit, number
 from tests.serving import CHROME, eventually
 
@@ -125,6 +128,11 @@ def test_a_deletion_without_room_says_how_much_it_needs_and_changes_nothing(disk
         site_id = server.add_site()
         assert post_past(server, site_id, write_token(server, site_id), 1, count=5000) == 5000
         eventually(lambda: number(server, HITS) == 5000)
+        # Parts that a merge has replaced would make room when they go.
+        login = Login.read(disk.path / "data/clickhouse.json")
+        with closing(connect(f"http://{OWNER}:{login.password}@127.0.0.1:{login.port}")) as client:
+            client.command("OPTIMIZE TABLE footfall.hits FINAL")
+            eventually(lambda: not client.command("SELECT count() FROM system.parts WHERE NOT active"), 90)
     disk.fill()
     for command in (["site", "delete", site_id, "--yes"], ["erase", "--site", site_id, "--visitor", "v1"]):
         assert re.search(r"needs \d+ MB of free disk", fails(server, *command))
