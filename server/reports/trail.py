@@ -60,7 +60,7 @@ def array_join(arrays: Mapping[str, str], fields: Iterable[str]) -> frozenset[st
 
 def over_trail(function: str, sql: str) -> str:
     """A higher-order function, such as `arrayExists`, of an expression about one hit."""
-    names = items(sorted(fields_in(sql) & TRAIL.keys()))
+    names = items(sorted(fields_in(sql) & TRAIL.keys()) or ["type"])  # it needs an array to go over
     arrays = ", ".join(TRAIL[field] for field in names)
     return f"{function}(({', '.join(names.values())}) -> {fill(sql, names | IS_ACTION)}, {arrays})"
 
