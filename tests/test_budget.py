@@ -168,7 +168,7 @@ def test_ten_years_of_orders_in_one_batch_are_stored_and_a_live_hit_overtakes_th
         post(http, {"site": blog, "url": "https://example.com/"}, **{"user-agent": CHROME})
     eventually(lambda: summarized(blog) == (1, 0, 1))
     assert summarized(shop)[1] < 3650
-    eventually(lambda: summarized(shop) == (0, 3650, 3650), 120)
+    eventually(lambda: summarized(shop) == (0, 3650, 3650), 240)  # 762 of the days each make a part
 
 
 def test_a_backlog_of_orders_that_name_their_users_drains(server, summarized):

@@ -1,12 +1,21 @@
 """`accuracy=fast`: estimates from a sample of visitors, where there are enough of them."""
 
+from datetime import timedelta
+
 import pytest
 
 from footfall.reports import plan
+from footfall.reports.periods import clock
 from footfall.store.history import HISTORY, visits_of
 
 VISITORS = 1_000_000
 FILTERED = "filter=device==phone&filter=path=^/"
+
+
+@pytest.fixture
+def day(site):
+    """Older than the hits, of which these tests store none."""
+    return clock(site).date() - timedelta(100)
 
 
 @pytest.fixture
