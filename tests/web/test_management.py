@@ -39,7 +39,7 @@ def test_only_owners_see_settings_and_nobody_sees_the_key(clients, site):
     assert "exclude_addresses" in owned.json()
     assert site.key not in owned.text
     viewed = clients.user(sites={site.id: "viewer"}).get(f"/sites/{site.id}").json()
-    shared = {"id", "name", "timezone", "demo", "today", "page_groups"}
+    shared = {"id", "name", "timezone", "demo", "today", "several_hosts", "page_groups"}
     assert viewed.keys() == shared | {"role", "goals", "funnels"}
     assert clients.share(site).get("/share").json().keys() == shared
 
