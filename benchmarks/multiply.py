@@ -14,7 +14,7 @@ from clickhouse_connect.driver import Client
 from footfall.load.rows import COLUMNS
 from footfall.load.views import SUMMARY_INPUT
 from footfall.reports.summarize import SUMMARIES
-from footfall.store.history import HISTORY, SAMPLES, VISIT_ID, merge_days
+from footfall.store.history import HISTORY, VISIT_ID, merge_days, one_in
 from tests.serving import eventually
 
 MOST_HITS_MILLIONS = 100  # beyond it, only the visits and summaries grow, without unread columns
@@ -43,7 +43,7 @@ _VISIT = {
     "day": "source.day - {days_ago:UInt32}",
     "visitor": "new_visitor",
     "id": VISIT_ID.replace("visit", "new_visit"),
-    "one_in": f"multiIf({', '.join(f'new_visitor % {size} = 0, {size}' for size in SAMPLES)}, 1)",
+    "one_in": one_in("new_visitor"),
     "entry_page": "of_edition(source.entry_page)",
     "titles": "arrayMap((title, page) -> titled(title, page), source.titles, source.paths)",
 } | {pages: f"arrayMap(page -> of_edition(page), source.{pages})" for pages in ("paths", "stay_paths")}

@@ -7,11 +7,12 @@ from string import Template
 from msgspec import Struct
 
 from ..enrich.visit import ACTIONS
+from ..store.history import HIT_VISIT_KEY, VISIT_KEY
 from .dimensions import MINUTE, Dimension
 from .fields import HIT_FIELDS, HIT_TIME, OUTCOMES, TRAIL_TIME, VISIT_TIME, Fields, fields_in, fill
 from .measures import Measure
 from .question import Question
-from .selection import HIT_VISIT_KEY, VISIT_KEY, Selection, Table
+from .selection import Selection, Table
 from .sql import Bindings, every, in_period
 from .trail import IS_ACTION, STAYS, TRAIL, array_join, items, over_trail
 

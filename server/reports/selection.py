@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..store.history import HISTORY, VISIT_ID
+from ..store.history import HISTORY, HIT_VISIT_KEY, VISIT_KEY
 from .dimensions import OF_VISITS, Dimension
 from .fields import HIT_FIELDS, HIT_VISIT_TIME, OUTCOMES, Fields, fields_in, fill
 from .goals import goals_reached, reaches
@@ -20,9 +20,6 @@ from .sql import Bindings, domain, every, passes, read
 from .trail import IS_ACTION, TRAIL, array_join, distinct_in_trail, items, over_trail
 
 Table = Literal["summaries", "visits", "hits"]
-
-# The same number on a visit and on its hits.
-VISIT_KEY, HIT_VISIT_KEY = "bitXor(visitor, id)", f"bitXor(visitor, {VISIT_ID})"
 
 
 class Match(Struct, frozen=True):

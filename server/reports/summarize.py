@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..store.history import IS_STAY
 from .dimensions import DIMENSIONS, OF_VISITS, WHOLE_SITE, Dimension
 from .fields import HIT_FIELDS, HIT_TIME, HIT_VISIT_TIME, Fields, fill
 from .measures import MEASURES, Measure
@@ -53,7 +54,7 @@ COLUMNS = {name: Column(MEASURES[name], _OF_HIT) for name in _PLAIN} | {
     "entry_seconds": _sum(_ENTRY_PAGE, "seconds > 0", "seconds"),
     "entry_views": _sum(_ENTRY_PAGE, "step > 0"),
     "onward_views": _sum(_PREVIOUS_PAGE, "step > 1"),
-    "page_seconds": _sum(_PREVIOUS_PAGE, "page_seconds != 0 AND previous_page != ''", "page_seconds"),
+    "page_seconds": _sum(_PREVIOUS_PAGE, IS_STAY, "page_seconds"),
     "moves_in": _sum(_AFTER_HIT, "1"),
     "moves_out": _sum(_BEFORE_HIT, "1"),
 }

@@ -7,7 +7,7 @@ from clickhouse_connect.driver import Client
 
 from ..settings import Settings
 from .client import select
-from .history import HISTORY, VISIT_ID
+from .history import HISTORY, HIT_VISIT_KEY, VISIT_KEY
 from .migrate import expand
 
 CLEANUP_SECONDS = 120
@@ -68,10 +68,10 @@ def erase_visits(
     """Delete the visits of these visitors, and those whose hits name the user. Returns how many."""
     given, erased = {"site": site_id, "user": user_id}, 0
     sql = f"""
-        SELECT DISTINCT visitor, bitXor(visitor, {VISIT_ID}) FROM footfall.hits
+        SELECT DISTINCT visitor, {HIT_VISIT_KEY} FROM footfall.hits
         WHERE site = {{site:String}} AND user_id != '' AND user_id = {{user:String}} AND visit != 0"""
     shared = [visit for visitor, visit in client.query(sql, given).result_rows if visitor not in visitors]
-    for key, values in (("visitor", visitors), ("bitXor(visitor, id)", shared)):
+    for key, values in (("visitor", visitors), (VISIT_KEY, shared)):
         for group in _groups(values):
             condition = f"site = {{site:String}} AND {key} IN {group}"
             sql = f"SELECT uniqExact(visitor, id) FROM {HISTORY} WHERE {condition}"

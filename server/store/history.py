@@ -10,6 +10,8 @@ GAPS = "footfall_private.visit_gaps"
 SAMPLES = (1024, 256, 64, 16, 4)  # one visitor in so many; each sample lies within the next
 # Of a hit. The visit's own id tells the second in which it began, and this hash of it does not.
 VISIT_ID = "toUInt64(toUInt32(cityHash64(visit)))"
+# The same number on a visit and on its hits.
+VISIT_KEY, HIT_VISIT_KEY = "bitXor(visitor, id)", f"bitXor(visitor, {VISIT_ID})"
 IS_KEPT = "(type IN ('pageview', 'event', 'order', 'struck') OR visit != 0 AND type = 'leave')"
 QUIET_SECONDS = 60
 
@@ -32,7 +34,7 @@ _OF_ACTIONS = {
     "values": "ifNull(value, 0)",
 }
 _OF_STAYS = {"stay_paths": "previous_page", "stay_seconds": "page_seconds"}
-_IS_STAY = "page_seconds != 0 AND previous_page != ''"
+IS_STAY = "page_seconds != 0 AND previous_page != ''"
 
 _UNMERGED_DAYS = f"""
 SELECT partition_id FROM system.parts WHERE database || '.' || table = '{HISTORY}' AND active AND rows > 0
@@ -41,24 +43,28 @@ HAVING (count() > 1 OR max(level) = 0) AND max(modification_time) <= now() - {{q
 ORDER BY sum(rows)"""
 
 
+def one_in(hash: str) -> str:
+    """The column of that name: the smallest sample that holds a visitor with this hash."""
+    return f"multiIf({', '.join(f'{hash} % {size} = 0, {size}' for size in SAMPLES)}, 1)"
+
+
 def visits_of(table: str, wanted: str) -> str:
     """A query for the rows that these hits add. Each day also gets one, of no site, for the loader's stamp.
 
     Its columns are renamed last, since an alias would hide the hits' column of the same name.
     """
-    sampled = "if(visit = 0, visit_id, visitor)"
-    one_in = f"multiIf({', '.join(f'{sampled} % {size} = 0, {size}' for size in SAMPLES)}, 1)"
+    sample = one_in("if(visit = 0, visit_id, visitor)")
     keys = {
         "site": "if(is_stamp, '', site)",
         "day": "visit_day",
         "hour": "if(is_stamp, 0, toHour(began))",
         "visitor": "if(is_stamp, 0, visitor)",
         "id": "if(is_stamp, 0, visit_id)",
-        "one_in": f"toUInt16(if(is_stamp, 0, {one_in}))",
+        "one_in": f"toUInt16(if(is_stamp, 0, {sample}))",
     }
     columns = keys | {name: f"anyIf({name}, NOT is_stamp)" for name in _CONSTANT}
     columns |= {name: f"maxIf({value}, NOT is_stamp)" for name, value in _HIGHEST.items()}
-    for arrays, rows in ((_OF_ACTIONS, "type != 'leave'"), (_OF_STAYS, _IS_STAY)):
+    for arrays, rows in ((_OF_ACTIONS, "type != 'leave'"), (_OF_STAYS, IS_STAY)):
         columns |= {name: f"groupArrayIf({each}, {rows} AND NOT is_stamp)" for name, each in arrays.items()}
     columns["source"] = "any(if(is_stamp, stream, source))"
     columns["stream_position"] = "maxIf(stream_position, is_stamp)"
